@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from accfort.abi.layout import Layout
 from accfort.diagnostics import CompileError, Location, Report
 from accfort.driver import inlining
+from accfort.driver.failure import Failure
 from accfort.driver.job import Compiled, Job
 from accfort.fortran.program import parse_program
 from accfort.fortran.source import read_source
@@ -38,6 +39,17 @@ _FRAMES = 100_000
 _STACK_BYTES = 1 << 29
 
 
+def _skipped_passes() -> frozenset[str]:
+    """It is a variable, not an option, so that it reaches through any build system."""
+    names = frozenset(os.environ.get("ACCFORT_SKIP_PASSES", "").replace(",", " ").split())
+    if unknown := sorted(names.difference(pipeline.TUNING)):
+        raise Failure(
+            f"ACCFORT_SKIP_PASSES names '{unknown[0]}', which is not a tuning pass; "
+            f"those are {', '.join(pipeline.TUNING)}"
+        )
+    return names
+
+
 class _File:
     def __init__(self, job: Job, report: Report) -> None:
         self.job, self.report = job, report
@@ -55,6 +67,7 @@ class _File:
             imported=self.body_of,
             permissive=job.dialect.permissive,
             sanitize=job.sanitize,
+            skipped=_skipped_passes(),
             fast_math=job.code.fast_math,
             wrap_integers=job.code.wrap_integers,
         )

@@ -24,5 +24,6 @@ class PassContext:
     exported: dict[str, str] = field(default_factory=dict)
     permissive: bool = False  # nvfortran's rules for scalars in no clause
     sanitize: bool = False  # -fsanitize=acc
+    skipped: frozenset[str] = frozenset()  # tuning passes that are switched off
     fast_math: bool = False
     wrap_integers: bool = False

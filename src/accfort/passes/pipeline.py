@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from typing import NamedTuple
 
 from accfort.ir import fir
@@ -65,10 +66,18 @@ from accfort.passes.gpu import materialize as gpu_materialize
 from accfort.passes.gpu import schedule as gpu_schedule
 
 
+class Role(Enum):
+    REQUIRED = auto()
+    TUNES = auto()  # the program is right without it
+    # Tunes by moving, merging or dropping accesses, which -fsanitize=acc must see as written.
+    MOVES = auto()
+
+
 class Pass(NamedTuple):
     name: str
     run: Callable[[fir.Module, PassContext], None]
     stage: str  # the first `-emit=` stage that shows its work; `llvm` and `gpu` are two branches
+    role: Role = Role.REQUIRED
 
 
 PIPELINE = (
@@ -90,59 +99,51 @@ PIPELINE = (
     Pass("acc-outline", outline.run, "host"),
     Pass("cuf-cpu-form", cpu_form.run, "llvm"),
     Pass("cpu-tile", tile.run_for_cpu, "llvm"),
-    Pass("dead-stores", dead_stores.run, "llvm"),
-    Pass("cpu-fuse-loops", fuse_loops.run, "llvm"),
+    Pass("dead-stores", dead_stores.run, "llvm", Role.MOVES),
+    Pass("cpu-fuse-loops", fuse_loops.run, "llvm", Role.MOVES),
     Pass("cpu-fork-loops", fork_loops.run, "llvm"),
-    Pass("cpu-fewer-gangs", fewer_gangs.run, "llvm"),
-    Pass("cpu-merge-nests", merge_nests.run_for_cpu, "llvm"),
+    Pass("cpu-fewer-gangs", fewer_gangs.run, "llvm", Role.MOVES),
+    Pass("cpu-merge-nests", merge_nests.run_for_cpu, "llvm", Role.MOVES),
     Pass("cpu-materialize", materialize.run, "llvm"),
-    Pass("cpu-simplify", simplify.run, "llvm"),
-    Pass("cpu-estimate-work", estimate_work.run, "llvm"),
-    Pass("cpu-order-loops", order_loops.run, "llvm"),
+    Pass("cpu-simplify", simplify.run, "llvm", Role.MOVES),
+    Pass("cpu-estimate-work", estimate_work.run, "llvm", Role.TUNES),
+    Pass("cpu-order-loops", order_loops.run, "llvm", Role.MOVES),
     Pass("cpu-map-to-threads", map_to_threads.run, "llvm"),
-    Pass("cpu-privatize-atomics", privatize_atomics.run, "llvm"),
-    Pass("cpu-share-bodies", shared_bodies.run, "llvm"),
-    Pass("cpu-outer-vectorize", outer_vectorize.run, "llvm"),
-    Pass("cpu-hoist-loads", hoist_loads.run, "llvm"),
-    Pass("cpu-upwind-loads", upwind_loads.run, "llvm"),
-    Pass("cpu-peel-edges", peel_edges.run, "llvm"),
-    Pass("cpu-unit-stride", unit_stride.run, "llvm"),
-    Pass("cpu-streaming", streaming.run, "llvm"),
+    Pass("cpu-privatize-atomics", privatize_atomics.run, "llvm", Role.MOVES),
+    Pass("cpu-share-bodies", shared_bodies.run, "llvm", Role.MOVES),
+    Pass("cpu-outer-vectorize", outer_vectorize.run, "llvm", Role.MOVES),
+    Pass("cpu-hoist-loads", hoist_loads.run, "llvm", Role.MOVES),
+    Pass("cpu-upwind-loads", upwind_loads.run, "llvm", Role.MOVES),
+    Pass("cpu-peel-edges", peel_edges.run, "llvm", Role.MOVES),
+    Pass("cpu-unit-stride", unit_stride.run, "llvm", Role.MOVES),
+    Pass("cpu-streaming", streaming.run, "llvm", Role.MOVES),
     Pass("dead-code", dead_code.run, "llvm"),
-    Pass("dead-stores", dead_stores.run, "gpu"),
-    Pass("gpu-merge-nests", merge_nests.run_for_gpu, "gpu"),
+    Pass("dead-stores", dead_stores.run, "gpu", Role.MOVES),
+    Pass("gpu-merge-nests", merge_nests.run_for_gpu, "gpu", Role.TUNES),
     Pass("gpu-last-values", last_values.run, "gpu"),
     Pass("acc-tile", tile.run, "gpu"),
     Pass("gpu-schedule", gpu_schedule.run, "gpu"),
     Pass("gpu-split-kernels", split_kernels.run, "gpu"),
     Pass("gpu-block-shapes", block_shapes.run, "gpu"),
-    Pass("gpu-cache", cache.run, "gpu"),
+    Pass("gpu-cache", cache.run, "gpu", Role.MOVES),
     Pass("gpu-materialize", gpu_materialize.run, "gpu"),
-    Pass("dead-stores", dead_stores.run, "gpu"),
+    Pass("dead-stores", dead_stores.run, "gpu", Role.MOVES),
     Pass("gpu-single-modes", single_modes.run, "gpu"),
     Pass("gpu-barriers", barriers.run, "gpu"),
     Pass("gpu-storage", storage.run, "gpu"),
     Pass("gpu-launches", launches.run, "gpu"),
-    Pass("gpu-neighbours", neighbours.run, "gpu"),
+    Pass("gpu-neighbours", neighbours.run, "gpu", Role.MOVES),
     Pass("gpu-map-loops", map_loops.run, "gpu"),
     Pass("dead-code", dead_code.run, "gpu"),
     Pass("gpu-gather", gather.run, "gpu"),
     Pass("cuf-device-globals", device_globals.run, "gpu"),
     Pass("simt-polling", polling.run, "simt"),
     Pass("simt-sanitize", sanitize.run_on_threads, "simt"),
-    Pass("simt-thread-loops", thread_loops.run, "simt"),
-    Pass("simt-thread-lanes", thread_lanes.run, "simt"),
+    Pass("simt-thread-loops", thread_loops.run, "simt", Role.MOVES),
+    Pass("simt-thread-lanes", thread_lanes.run, "simt", Role.TUNES),
 )
 PASSES = {step.name: step for step in PIPELINE}
-# These move, merge or drop the accesses that -fsanitize=acc has to see as they were written.
-_TUNING = frozenset(
-    """
-    dead-stores cpu-fuse-loops cpu-merge-nests cpu-simplify cpu-privatize-atomics cpu-share-bodies
-    cpu-outer-vectorize cpu-hoist-loads cpu-upwind-loads cpu-peel-edges cpu-unit-stride
-    cpu-fewer-gangs cpu-order-loops cpu-streaming gpu-cache gpu-neighbours simt-thread-loops
-    """.split()  # noqa: SIM905
-)
-
+TUNING = tuple(name for name, step in PASSES.items() if step.role is not Role.REQUIRED)
 
 _BEFORE = {"mapped": "acc", "host": "mapped", "llvm": "host", "gpu": "host", "simt": "gpu"}
 
@@ -159,7 +160,7 @@ def run_passes(
     module: fir.Module, steps: Iterable[Pass], context: PassContext, *, verify_each: bool = False
 ) -> None:
     for step in steps:
-        if context.sanitize and step.name in _TUNING:
+        if step.name in context.skipped or (context.sanitize and step.role is Role.MOVES):
             continue
         step.run(module, context)
         if verify_each:
