@@ -86,7 +86,8 @@ static void call_closure(const void *arguments, accfort_context *context) {
 }
 
 static accfort_launch_request request_for(const closure *c, int64_t gangs, int64_t work) {
-    static const accfort_kernel kernel = {sizeof kernel, "kernel", {"t.f90", 99, 1}, call_closure};
+    static const accfort_kernel kernel = {sizeof kernel, "kernel", {"t.f90", 99, 1}, call_closure,
+                                          NULL};
     return (accfort_launch_request){&kernel, c, sizeof *c, {gangs, 1, 1}, gangs == AUTOMATIC, work};
 }
 

@@ -211,6 +211,7 @@ _CODE = (
     _shared("-ffast-math", "Allow changes in rounding; assume no NaN or infinity", fast_math="on"),
     _shared("-fprotect-parens", "Keep parentheses (default, except at `-Ofast`)", parens="on"),
     _shared("-ffp-contract=<mode>", "`off` forbids fused multiply-add", contract="{}"),
+    _shared("-ffpe-trap=<exceptions>", "Stop at these floating-point exceptions", traps="{}"),
     _own(
         "-fno-vector-math", "Call only the scalar `exp`, `log`, …, not libmvec's", vector_math="off"
     ),
@@ -218,7 +219,7 @@ _CODE = (
     _shared("-g[<level>]", "Line tables for debuggers and profilers", debug="{}"),
     _shared("-fdebug-prefix-map=<old=new>", "Rename a folder in them", prefix_maps="{}"),
     _shared("-ffile-prefix-map=<old=new>", "The same", prefix_maps="{}"),
-    _shared("-fcheck=<checks>", "`bounds` or `all` checks subscripts", checks="{}"),
+    _shared("-fcheck=<checks>", "`bounds` or `all` checks subscripts and shapes", checks="{}"),
     _shared("-fbounds-check", "The same as `-fcheck=bounds`", checks="bounds"),
     _shared("-march=<cpu>", "The CPU to build for; kernels default to this one", arch="{}"),
     _shared("-mcpu=<cpu>", "The same, on Arm", cpu="{}"),

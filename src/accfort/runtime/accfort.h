@@ -151,7 +151,14 @@ typedef struct {
     const char *name;
     accfort_place place;
     accfort_cpu_code *cpu;
+    /* Raises only the floating-point exceptions that the source does, and heeds the rounding mode.
+     * It may be the same as `cpu`. If it is NULL, the kernel runs with traps off. */
+    accfort_cpu_code *strict;
 } accfort_kernel;
+
+/* Around a call from strict code of a routine that has no strict form. */
+uint64_t accfort_suspend_traps(void);
+void accfort_resume_traps(uint64_t mode);
 
 enum { ACCFORT_AT_MOST = 8 };
 
@@ -262,6 +269,7 @@ typedef struct {
     int64_t most_threads;  /* in a block, by launch_bounds; 0 if not stated */
     void *cache;           /* NULL at first, and the runtime's to use */
     void (*stub)(void);    /* by which the host names a CUDA Fortran kernel; or NULL */
+    int64_t simt_is_strict;  /* as an accfort_kernel's `strict` is */
 } accfort_gpu_kernel;
 
 /* Up to this size, each 8 bytes of the arguments start one parameter of the PTX entry. Beyond it,

@@ -38,6 +38,7 @@ typedef struct {
     int64_t gangs[3], total;
     afrt_venue venue; /* with the threads in use */
     afrt_float_mode float_mode;
+    afrt_float_flags float_flags; /* the caller's, which workers start with */
 } job;
 
 /* The job lies beside `start`, so that a worker needs no further cache miss to begin. Groups that
@@ -46,6 +47,7 @@ typedef struct {
     event start;
     job job;
     _Alignas(2 * AFRT_CACHE_LINE) event done;
+    afrt_float_flags float_flags; /* as its share left them */
     _Alignas(2 * AFRT_CACHE_LINE) event turn;
     unsigned turns_taken;
 } worker;
@@ -141,13 +143,18 @@ static void run_share(const job *j, int index) {
     j->code(j->arguments, &c.public);
 }
 
+static void run_share_for_caller(const job *j, int index) {
+    afrt_adopt_float_state(j->float_mode, j->float_flags);
+    run_share(j, index);
+    pool.workers[index].float_flags = afrt_get_float_flags();
+}
+
 static void *serve(void *argument) {
     worker *self = argument;
     int index = (int)(self - pool.workers);
     for (unsigned served = 0;; served++) {
         wait_past(&self->start, served);
-        afrt_adopt_float_mode(self->job.float_mode);
-        run_share(&self->job, index);
+        run_share_for_caller(&self->job, index);
         raise_event(&self->done);
     }
     return NULL;
@@ -195,20 +202,31 @@ int afrt_pool_size(void) {
     return pool.size;
 }
 
-/* The thread is the program's, so it gets its own modes back. */
+/* The thread is the program's, so it gets its own modes and flags back. */
 static void run_share_as_guest(const void *argument, int index) {
     const job *j = argument;
-    afrt_float_mode own = afrt_get_float_mode();
-    if (index) afrt_adopt_float_mode(j->float_mode);
-    run_share(j, index);
-    if (index) afrt_adopt_float_mode(own);
+    if (index == 0) {
+        run_share(j, index);
+        return;
+    }
+    afrt_float_mode mode = afrt_get_float_mode();
+    afrt_float_flags flags = afrt_get_float_flags();
+    run_share_for_caller(j, index);
+    afrt_adopt_float_state(mode, flags);
+}
+
+static void finish_team(const job *j) {
+    afrt_float_flags flags = 0;
+    for (int index = 1; index < j->venue.threads; index++) flags |= pool.workers[index].float_flags;
+    afrt_raise_float_flags(flags);
+    pthread_mutex_unlock(&pool.lock);
 }
 
 static void run_on_team(const job *j) {
     worker *first = pool.workers + 1, *end = pool.workers + j->venue.threads;
     pthread_mutex_lock(&pool.lock);
     if (afrt_run_on_openmp(pool.size, j->venue.threads, run_share_as_guest, j)) {
-        pthread_mutex_unlock(&pool.lock);
+        finish_team(j);
         return;
     }
     while (AFRT_RARELY(pool.started < end - first))
@@ -227,7 +245,7 @@ static void run_on_team(const job *j) {
     run_share(j, 0);
     for (worker *w = first; w < end; w++)
         wait_past(&w->done, atomic_load_explicit(&w->start.count, memory_order_relaxed) - 1);
-    pthread_mutex_unlock(&pool.lock);
+    finish_team(j);
 }
 
 /* ---- Launches ---- */
@@ -254,20 +272,8 @@ void afrt_check_launch(const accfort_launch_request *request) {
     count_gangs(request, 1, gangs);
 }
 
-/* Vector code computes both sides of a condition, so a correct kernel may divide by zero. */
-__attribute__((noinline)) static void run_without_traps(const afrt_venue *venue,
-                                                        const accfort_launch_request *request) {
-    afrt_float_mode mode = afrt_get_float_mode();
-    afrt_set_float_mode(afrt_without_traps(mode));
-    afrt_run(venue, request);
-    afrt_set_float_mode(mode);
-}
-
-void afrt_run(const afrt_venue *venue, const accfort_launch_request *request) {
-    if (AFRT_RARELY(afrt_has_traps())) {
-        run_without_traps(venue, request);
-        return;
-    }
+static inline void run_code(const afrt_venue *venue, const accfort_launch_request *request,
+                            accfort_cpu_code *code) {
     int64_t threads = venue->threads;
     if (request->work >= 0 && request->work < threads * pool.grain)
         threads = request->work < pool.grain ? 1 : request->work / pool.grain;
@@ -277,17 +283,46 @@ void afrt_run(const afrt_venue *venue, const accfort_launch_request *request) {
     if (threads > total) threads = total;
     if (threads == 1) {
         c.public.end_gang = total;
-        request->kernel->cpu(request->arguments, &c.public);
+        code(request->arguments, &c.public);
         return;
     }
     run_on_team(&(job){
-        .code = request->kernel->cpu,
+        .code = code,
         .arguments = request->arguments,
         .gangs = {gangs[0], gangs[1], gangs[2]},
         .total = total,
         .venue = {venue->device_type, (int32_t)threads, venue->memory},
         .float_mode = afrt_get_float_mode(),
+        .float_flags = afrt_get_float_flags(),
     });
+}
+
+uint64_t accfort_suspend_traps(void) {
+    afrt_float_mode mode = afrt_get_float_mode();
+    afrt_adopt_float_mode(afrt_without_traps(mode));
+    return mode;
+}
+
+void accfort_resume_traps(uint64_t mode) { afrt_adopt_float_mode(mode); }
+
+/* Other code computes both sides of a condition, so a correct kernel may divide by zero there. */
+__attribute__((noinline)) static void run_strictly(const afrt_venue *venue,
+                                                   const accfort_launch_request *request) {
+    const accfort_kernel *kernel = request->kernel;
+    if (kernel->size > (int64_t)offsetof(accfort_kernel, strict) && kernel->strict) {
+        run_code(venue, request, kernel->strict);
+        return;
+    }
+    afrt_float_mode mode = accfort_suspend_traps();
+    run_code(venue, request, kernel->cpu);
+    accfort_resume_traps(mode);
+}
+
+void afrt_run(const afrt_venue *venue, const accfort_launch_request *request) {
+    if (AFRT_RARELY(afrt_needs_strict_code()))
+        run_strictly(venue, request);
+    else
+        run_code(venue, request, request->kernel->cpu);
 }
 
 void accfort_launch_nested(accfort_context *outer, const accfort_launch_request *request) {
