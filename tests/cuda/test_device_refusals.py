@@ -96,11 +96,15 @@ def test_compile_error(where, text, message, in_process, write):
     assert 0 <= int(first.split(":")[1]) - LINES[where] <= text.count("\n")
 
 
-def test_code_that_counts_on_a_warp_in_step_draws_a_warning(in_process, write):
-    parts = {"declaration": "real, shared, volatile :: s(64)", "device": "s(n) = s(n + 16)"}
+@pytest.mark.parametrize(
+    ("code", "waits"),
+    [("s(n) = s(n + 16)", 2), ("x = s(n + 16); call syncwarp(); s(n) = x", 1)],
+)
+def test_a_warp_is_kept_in_step_only_where_the_code_counts_on_that(code, waits, in_process, write):
+    parts = {"declaration": "real, shared, volatile :: s(64); real :: x", "device": code}
     write("old.cuf", SOURCE.format(**DEFAULTS | parts))
-    said = in_process("accfort", "-emit=acc", "old.cuf", "-o", "-").stderr
-    assert "old.cuf:17:31: warning: 'volatile' does not keep a warp's threads in step" in said
+    mapped = in_process("accfort", "-emit=mapped", "old.cuf", "-o", "-").stdout
+    assert mapped.count("gpu.sync_warp") == waits
 
 
 def test_each_intrinsic_has_an_action_and_is_documented():

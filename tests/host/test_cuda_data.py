@@ -122,9 +122,18 @@ def test_declarations_that_are_refused(declaration, message, refusal):
     assert message in said
 
 
-@pytest.mark.parametrize("clause", ["private(i, a_d)", "firstprivate(b_d)", "reduction(+: a_d)"])
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "private(i, n_d)",
+        "private(count_m)",
+        "default(firstprivate)",
+        "reduction(+: a_d)",
+        "copyin(b_d)",
+    ],
+)
 def test_openmp_cannot_copy_device_data(clause, refusal):
-    region = f"!$omp parallel {clause}\ni = 1\n!$omp end parallel"
+    region = f"!$omp parallel {clause}\ni = n_d + count_m\n!$omp end parallel"
     said = refusal(PROGRAM.format(declaration="", statement=region), "-fopenmp")
     assert said.startswith(f"main.cuf:{STATEMENT_LINE}:3: error: OpenMP would put each thread's")
 

@@ -93,6 +93,7 @@ FUNCTIONS = {
     "temporary": Function(place=True),
     "release_temporary": Function(),
     "cuda_transfer": Function(place=True),
+    "cuda_adopt": Function(place=True),
     "fetch": Function(place=True),
     "simt_barrier": Function(context=True, place=True),
     "simt_shuffle": Function(context=True, place=True),

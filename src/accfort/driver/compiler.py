@@ -180,7 +180,8 @@ def compile_source(job: Job, report: Report) -> Compiled:
         device = file.device(as_object=True) if file.has_code() else None
         report.remarks.sort(key=lambda remark: remark.location)
         types = types_with_cuda_memory(file.program)
-        return Compiled(host.text, host.options, device, file.module_comments(), types)
+        copies = file.expanded is not None and file.expanded.copies_privately
+        return Compiled(host.text, host.options, device, file.module_comments(), types, copies)
 
     return with_room(steps, job.path)
 

@@ -30,3 +30,4 @@ class Compiled:
     # put in its gzip header. Files that are not listed carry none.
     module_comments: dict[str, bytes] = field(default_factory=dict)
     cuda_types: tuple[str, ...] = ()  # those defined here that own components in CUDA memory
+    copies_privately: bool = False  # whether OpenMP's clauses copy device data

@@ -52,7 +52,8 @@ def compile_with_directives(
     workspace = invocation.workspace
     result = workspace.new_path("host.o")
     invocation.runner.run([*command, "-c", "-o", result])
-    joined = [*polymorphic_copies.LINKER_FLAGS] if compiled.cuda_types else []
+    redirects = compiled.cuda_types or compiled.copies_privately
+    joined = [*polymorphic_copies.LINKER_FLAGS] if redirects else []
     if compiled.device_object is not None:
         joined.append(workspace.new_file("device.o", compiled.device_object))
     if joined:
@@ -63,6 +64,8 @@ def compile_with_directives(
     data = bind_private_procedures(read_bytes(result))
     if compiled.cuda_types:
         data = polymorphic_copies.use_cuda_memory(data, compiled.cuda_types)
+    if compiled.copies_privately:
+        data = polymorphic_copies.copy_cuda_memory(data)
     write_output(output, data)
     return compiled.module_comments
 

@@ -2,7 +2,7 @@
 
 Only the running program knows the dynamic type, and calls its `__copy_` function, which copies
 each allocatable component with malloc and memcpy. In the object that defines such a type, those
-calls are sent to the runtime instead.
+calls are sent to the runtime instead. So is the memcpy of OpenMP's `firstprivate`.
 """
 
 from __future__ import annotations
@@ -21,6 +21,12 @@ _REPLACEMENTS = {
 LINKER_FLAGS = tuple(f"--undefined={name}" for name in dict.fromkeys(_REPLACEMENTS.values()))
 # An inlined copy would keep the plain calls.
 HOST_FLAGS = ("-fno-inline-small-functions", "-fno-inline-functions")
+
+
+def copy_cuda_memory(data: bytes) -> bytes:
+    """In all of the host's functions, since an OpenMP construct may have none of its own."""
+    copies = {name: _REPLACEMENTS[name] for name in ("memcpy", "memmove")}
+    return redirect_calls(data, re.compile(r"(?!accfort_).+"), copies)
 
 
 def use_cuda_memory(data: bytes, types: Collection[str]) -> bytes:

@@ -34,7 +34,8 @@ class Configure(acc.Directive):
 class KernelLaunch(acc.Directive):
     """Runs `callee` on each thread of the last configuration. The arguments are variables.
 
-    Those at the positions `by_value` are the host's, and each thread gets a copy.
+    Those at the positions `by_value` are the host's, and each thread gets a copy. The
+    routine `defaults` runs first, in a launch of its own, and sets the `intent(out)` arguments.
     """
 
     NAME = "cuf.kernel_launch"
@@ -43,6 +44,7 @@ class KernelLaunch(acc.Directive):
     arguments: list[Value] = field(default_factory=list)
     by_value: tuple[int, ...] = ()
     launch_bounds: tuple[int, ...] = ()
+    defaults: Symbol | None = None
 
 
 @op

@@ -7,11 +7,11 @@ from dataclasses import field
 from accfort.ir.core import Op, Symbol, Value, Word, op
 from accfort.ir.types import I64, Type, element_type, is_descriptor_storage, rank_of
 
-MEMORIES = ("device", "managed", "pinned")  # in the order of accfort_cuda_memory
+MEMORIES = ("device", "managed", "pinned", "declared")  # in the order of accfort_cuda_memory
 # The procedures that the expanded source calls, and that these ops are lowered from.
 TRANSFER, ALLOCATE = "accfort_cuda_transfer", "accfort_cuda_allocate"
-ALIAS, BIND = "accfort_cuda_alias", "accfort_cuda_bind"
-PROCEDURES = (TRANSFER, ALLOCATE, ALIAS, BIND)
+ALIAS, BIND, ADOPT = "accfort_cuda_alias", "accfort_cuda_bind", "accfort_cuda_adopt"
+PROCEDURES = (TRANSFER, ALLOCATE, ALIAS, BIND, ADOPT)
 
 
 @op
@@ -55,6 +55,15 @@ class Allocate(Step):
         if any(bound.type != I64 for bound in self.lowers + self.uppers):
             return "a bound is not i64"
         return None if self.memory in MEMORIES else f"there is no memory '{self.memory}'"
+
+
+@op
+class Adopt(Step):
+    """Moves an allocatable's data to CUDA memory, if gfortran has put it in the host's."""
+
+    NAME = "cuf.adopt"
+    variable: Value
+    memory: Word = "device"
 
 
 @op

@@ -93,8 +93,10 @@ class Barrier(Op):
 
 @op
 class SyncWarp(Op):
+    """With no mask, of the lanes that have taken the same branches."""
+
     NAME = "gpu.sync_warp"
-    mask: Value
+    mask: Value | None = None
 
 
 @op

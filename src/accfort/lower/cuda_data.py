@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 
+from accfort.diagnostics import CompileError
 from accfort.fortran import cuda_data
 from accfort.fortran.analysis import analyze_target
 from accfort.fortran.expressions import VariableRef
@@ -20,6 +21,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I64
 from accfort.lower import variables
+from accfort.lower.cuda.procedures import is_threadprivate
 from accfort.lower.file import File
 from accfort.lower.host_frame import HostFrame, guard_of
 
@@ -47,6 +49,9 @@ def _register_globals(file: File, unit: Unit) -> None:
     for entity in unit.scope.declarations.entities.values():
         variable = unit.scope.own_symbol(entity.name) if entity.cuda else None
         if isinstance(variable, Variable) and variable.cuda not in (None, "pinned"):
+            if is_threadprivate(file, variable):
+                _check_threadprivate(variable)
+                continue
             slot, _ = file.slot(variable, variable.location)
             memory = variable.cuda
             if cuda_data.is_static(variable):
@@ -54,6 +59,15 @@ def _register_globals(file: File, unit: Unit) -> None:
                 slot.initial = _initial_bytes(file, variable, slot.holds)
             slot.data_clause = "cuf_managed" if memory == "managed" else "cuf_device"
             slot.location = variable.location
+
+
+def _check_threadprivate(variable: Variable) -> None:
+    if cuda_data.is_static(variable):
+        raise CompileError(
+            variable.location,
+            f"'{variable.name}' is {variable.cuda} data and threadprivate, so each thread must "
+            "allocate its own; make it allocatable",
+        )
 
 
 def _initial_bytes(file: File, variable: Variable, holds: types.Type) -> bytes:
@@ -80,6 +94,7 @@ class _Step:
             cuf_data.ALLOCATE: self.allocate,
             cuf_data.ALIAS: self.alias,
             cuf_data.BIND: self.bind,
+            cuf_data.ADOPT: self.adopt,
         }
         self.frame.builder.add(makers[parts.word("name")](split(parts["arguments"])))
         return self.frame
@@ -106,6 +121,11 @@ class _Step:
             None if word(status) == "*" else self.variable(status),
             statement=self.place.statement.index,
         )
+
+    def adopt(self, arguments: list[Text]) -> cuf_data.Step:
+        variable, memory = arguments
+        own = self.variable(variable, real_descriptor=True)
+        return cuf_data.Adopt(own, word(memory), statement=self.place.statement.index)
 
     def alias(self, arguments: list[Text]) -> cuf_data.Step:
         pointer, target = arguments

@@ -168,7 +168,7 @@ class RoutineFrame(Frame):
                     f"'{dummy.name}' has intent(out), so this call would deallocate it, which "
                     "device code cannot do; give it intent(inout)",
                 )
-            # Each thread of a kernel would wipe out what the others had stored.
+            # A kernel's are set before it starts, or its threads would wipe out others' stores.
             is_fresh = is_fresh and (self.unit.cuda != "global" or is_internal(self.unit))
             if is_fresh and dummy.type.derived and not has_descriptor(dummy):
                 memory = self.variable(reference_to(dummy))
@@ -258,6 +258,12 @@ class RoutineFrame(Frame):
         if variable.equivalence:
             raise unsupported(
                 reference.location, f"the equivalenced '{variable.name}' in a routine", "pass it in"
+            )
+        if variable.cuda and cuda_procedures.is_threadprivate(self.file, variable):
+            raise unsupported(
+                builder.location,
+                f"the threadprivate '{variable.name}' in device code",
+                "pass it in",
             )
         slot, offset = self.file.slot(variable, builder.location)
         address: Value = builder.add(fir.AddressOf(slot.name, type=Ref(slot.holds)))

@@ -53,6 +53,8 @@ class _Site:
                 self.allocate(step)
             case cuf_data.Alias():
                 self.alias(step)
+            case cuf_data.Adopt():
+                self.adopt(step)
             case cuf_data.Bind():
                 self.bind(step)
 
@@ -103,6 +105,14 @@ class _Site:
             builder.store(status, step.status)
         with builder.when(builder.compare("eq", status, 0)):
             self.point(step.variable, builder.load(block), extents, step.lowers)
+
+    def adopt(self, step: cuf_data.Adopt) -> None:
+        builder = self.builder
+        data = builder.data(step.variable)
+        size = builder.product([builder.element_size(data), *builder.extents(data)])
+        memory = builder.constant(cuf_data.MEMORIES.index(step.memory))
+        descriptor = builder.convert(step.variable, BYTES)
+        builder.add(fir.RuntimeCall("cuda_adopt", [descriptor, size, memory]))
 
     def alias(self, step: cuf_data.Alias) -> None:
         builder, rank = self.builder, types.rank_of(step.pointer.type)

@@ -44,7 +44,7 @@ from accfort.passes import (
     upwind_loads,
 )
 from accfort.passes.context import PassContext
-from accfort.passes.cuda import cpu_form, kernel_loops, shared_arguments
+from accfort.passes.cuda import cpu_form, kernel_loops, shared_arguments, warp_steps
 from accfort.passes.gpu import (
     barriers,
     block_shapes,
@@ -86,6 +86,7 @@ PIPELINE = (
     Pass("acc-device-type", device_type.run, "mapped"),
     Pass("acc-check-levels", check_levels.run, "mapped"),
     Pass("acc-routine-effects", routine_effects.run, "mapped"),
+    Pass("cuf-warp-steps", warp_steps.run, "mapped"),
     Pass("cuf-shared-arguments", shared_arguments.run, "mapped"),
     Pass("cuf-kernel-loops", kernel_loops.run, "mapped"),
     Pass("acc-implicit-private", implicit_private.run, "mapped"),

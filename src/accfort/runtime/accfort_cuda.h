@@ -9,13 +9,21 @@
 
 #include "accfort.h"
 
-enum accfort_cuda_memory { ACCFORT_CUDA_DEVICE, ACCFORT_CUDA_MANAGED, ACCFORT_CUDA_PINNED };
+enum accfort_cuda_memory {
+    ACCFORT_CUDA_DEVICE,
+    ACCFORT_CUDA_MANAGED,
+    ACCFORT_CUDA_PINNED,
+    /* Device memory for a variable that no statement can allocate again, so a reset leaves it. */
+    ACCFORT_CUDA_DECLARED,
+};
 
 /* With a place, a failure stops the program there. An empty block has an address of its own.
  * Programs are linked with --wrap=free and --wrap=realloc, which release these blocks too. */
 int32_t accfort_cuda_allocate(const accfort_place *place, void **block, int64_t bytes,
                               int64_t memory);
 int32_t accfort_cuda_free(void *block);
+/* Replaces an allocatable's data from malloc by a copy in that memory. Other data stays. */
+void accfort_cuda_adopt(const accfort_place *place, void **base, int64_t bytes, int64_t memory);
 
 /* What a polymorphic copy calls for malloc and memcpy, if its type has components in CUDA memory.
  * It does not say which those are, so all get managed memory. */

@@ -10,6 +10,8 @@
 #include "streams.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Memory that may be waiting for queued work to let go of it, before the host waits too. */
 #define MOST_RETIRED ((size_t)256 << 20)
@@ -154,6 +156,22 @@ static void cpu_release(afrt_device *device, char *block, size_t bytes) {
         *release = (release_task){{.run = run_release, .is_light = true}, retired};
         afrt_streams_submit(state->streams, __builtin_ctzll(busy), &release->task);
     }
+}
+
+/* A kernel that still uses it faults, or reads poison, and harms no other data. */
+void afrt_cpu_discard(afrt_device *device, char *block, size_t bytes) {
+    if (AFRT_RARELY(afrt_is_watched)) afrt_watch_release(block);
+    if (afrt_checking) afrt_check_released(block);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), head = -(uintptr_t)block % page;
+    if (head > bytes) head = bytes;
+    size_t whole = (bytes - head) / page * page;
+    poison(block, head);
+    poison(block + head + whole, bytes - head - whole);
+    if (whole) {
+        madvise(block + head, whole, MADV_DONTNEED);
+        mprotect(block + head, whole, PROT_NONE);
+    }
+    state_of(device)->used -= bytes;
 }
 
 static size_t cpu_free_memory(afrt_device *device) {

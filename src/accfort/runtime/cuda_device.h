@@ -177,8 +177,9 @@ void afrt_add_cuda_streams(afrt_device *simt);
 
 /* ---- Memory ---- */
 
-enum { AFRT_REGISTERED = ACCFORT_CUDA_PINNED + 1 };
+enum { AFRT_REGISTERED = ACCFORT_CUDA_DECLARED + 1 };
 enum { AFRT_ATTACH_GLOBAL = 1, AFRT_ATTACH_HOST = 2, AFRT_ATTACH_SINGLE = 4 };
+enum { AFRT_OUTLASTS_RESET = 1 }; /* a flag of device memory */
 
 typedef struct {
     afrt_node node; /* an empty block takes up one byte */
@@ -198,6 +199,11 @@ bool afrt_find_block(const void *address, afrt_cuda_block *);
 void afrt_keep_block(void *start, accfort_global *);
 bool afrt_set_block_stream(const void *address, int64_t stream);
 void afrt_forget_block_stream(int64_t stream);
+/* Frees the memory that the program allocated on the device, which is idle. */
+void afrt_reset_memory(afrt_device *);
+bool afrt_was_reset(const void *address);
+/* On simt: counts the block as free, but keeps its addresses from being used again. */
+void afrt_cpu_discard(afrt_device *, char *block, size_t bytes);
 
 /* For wrappers.c, which may be in another shared library. Each gives 0 for an address that
  * does not start a block. */
@@ -209,6 +215,7 @@ __attribute__((visibility("default"))) int32_t accfort_cuda_realloc_if_ours(void
 extern atomic_int afrt_variable_users; /* the host threads that have named one */
 void afrt_map_cuda_variable(afrt_device *, accfort_global *);
 void afrt_refresh_cuda_variables(afrt_device *);
+void afrt_reset_cuda_variables(afrt_device *);
 
 #pragma GCC visibility pop
 #endif

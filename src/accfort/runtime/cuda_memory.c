@@ -146,6 +146,10 @@ int32_t accfort_cuda_allocate(const accfort_place *place, void **block, int64_t 
     static const char *const names[] = {"device", "managed", "pinned"};
     afrt_device *device = afrt_cuda_device(place);
     unsigned flags = memory == ACCFORT_CUDA_MANAGED ? AFRT_ATTACH_GLOBAL : 0;
+    if (memory == ACCFORT_CUDA_DECLARED) {
+        memory = ACCFORT_CUDA_DEVICE;
+        flags = AFRT_OUTLASTS_RESET;
+    }
     int code = afrt_allocate_block(device, block, (size_t)bytes, (int)memory, flags);
     if (!code || !place) return afrt_keep_error(code);
     afrt_error(place, "cannot allocate %" PRIu64 " bytes of %s memory: %s", (uint64_t)bytes,
@@ -160,7 +164,88 @@ int32_t accfort_cuda_free(void *block) {
     return afrt_keep_error(afrt_free_cuda_block(block, ALLOCATED));
 }
 
+/* ---- Reset ---- */
+
+/* Variables may still lead to these blocks, and gfortran will yet free those. */
+typedef struct stale {
+    struct stale *next;
+    afrt_cuda_block *block;
+} stale;
+static stale *_Atomic stales;
+
+static afrt_cuda_block *take_for_reset(afrt_device *device, uintptr_t at) {
+    stale *entry = afrt_allocate(sizeof *entry);
+    afrt_cuda_block *block;
+    pthread_mutex_lock(&lock);
+    while ((block = (afrt_cuda_block *)afrt_tree_first(&blocks, at, UINTPTR_MAX)) &&
+           (block->device != device || block->memory != ACCFORT_CUDA_DEVICE || block->variable ||
+            block->flags & AFRT_OUTLASTS_RESET))
+        at = block->node.end;
+    if (block) { /* It stays in the filter. */
+        afrt_tree_remove(&blocks, &block->node);
+        *entry = (stale){stales, block};
+        stales = entry;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!block) free(entry);
+    return block;
+}
+
+void afrt_reset_memory(afrt_device *device) {
+    afrt_cuda_block *block;
+    for (uintptr_t at = 0; (block = take_for_reset(device, at)); at = block->node.end) {
+        char *start = (char *)block->node.start;
+        size_t bytes = block->node.end - block->node.start;
+        if (afrt_cuda_of(device)->host_reaches_memory)
+            afrt_cpu_discard(device, start, bytes);
+        else
+            device->ops->release(device, start, bytes);
+    }
+}
+
+bool afrt_was_reset(const void *address) {
+    if (!stales) return false;
+    pthread_mutex_lock(&lock);
+    stale *s = stales;
+    while (s && ((uintptr_t)address < s->block->node.start ||
+                 (uintptr_t)address >= s->block->node.end))
+        s = s->next;
+    pthread_mutex_unlock(&lock);
+    return s;
+}
+
+/* A GPU may have given the address out again. Then the second of the two frees releases it. */
+static bool forget_stale(uintptr_t start) {
+    if (!stales || !atomic_load_explicit(filter_for(start), memory_order_relaxed)) return false;
+    pthread_mutex_lock(&lock);
+    stale *s = stales, *before = NULL;
+    for (; s && s->block->node.start != start; s = s->next) before = s;
+    if (s && before) before->next = s->next;
+    if (s && !before) stales = s->next;
+    if (s) --*filter_for(start);
+    pthread_mutex_unlock(&lock);
+    if (!s) return false;
+    free(s->block);
+    free(s);
+    return true;
+}
+
 /* ---- What gfortran copies by itself ---- */
+
+void accfort_cuda_adopt(const accfort_place *place, void **base, int64_t bytes, int64_t memory) {
+    /* The threads of a nested team share the variable. */
+    static pthread_mutex_t adopting = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&adopting);
+    afrt_cuda_block block;
+    void *host = *base, *own;
+    if (host && !afrt_find_block(host, &block) && !afrt_was_reset(host)) {
+        accfort_cuda_allocate(place, &own, bytes, memory);
+        accfort_cuda_transfer(place, own, host, ACCFORT_CUDA_TO_DEVICE, bytes, 0, NULL, NULL, NULL);
+        *base = own;
+        free(host);
+    }
+    pthread_mutex_unlock(&adopting);
+}
 
 void *accfort_cuda_component_malloc(size_t bytes) {
     if (!afrt_runs_cuda(afrt_current_kind())) return malloc(bytes);
@@ -173,8 +258,11 @@ void *accfort_cuda_component_malloc(size_t bytes) {
 
 void *accfort_cuda_component_copy(void *to, const void *from, size_t bytes) {
     afrt_cuda_block block;
-    if (!afrt_find_block(from, &block)) return memmove(to, from, bytes);
-    int64_t sides = block.memory == ACCFORT_CUDA_DEVICE ? ACCFORT_CUDA_FROM_DEVICE : 0;
+    bool has_source = afrt_find_block(from, &block);
+    int64_t sides = has_source && block.memory == ACCFORT_CUDA_DEVICE ? ACCFORT_CUDA_FROM_DEVICE : 0;
+    if (afrt_find_block(to, &block) && block.memory == ACCFORT_CUDA_DEVICE)
+        sides |= ACCFORT_CUDA_TO_DEVICE;
+    if (!has_source && !sides) return memmove(to, from, bytes);
     accfort_cuda_transfer(NULL, to, from, sides, (int64_t)bytes, 0, NULL, NULL, NULL);
     return to;
 }
@@ -192,6 +280,7 @@ static bool starts_block(void *address, afrt_cuda_block *block) {
 
 int32_t accfort_cuda_free_if_ours(void *address) {
     afrt_cuda_block block;
+    if (forget_stale((uintptr_t)address)) return true;
     if (!starts_block(address, &block)) return false;
     afrt_note_place(afrt_self(), NULL);
     accfort_cuda_free(address);
@@ -200,7 +289,12 @@ int32_t accfort_cuda_free_if_ours(void *address) {
 
 int32_t accfort_cuda_realloc_if_ours(void **address, size_t bytes) {
     afrt_cuda_block old;
-    if (!starts_block(*address, &old)) return false;
+    if (!starts_block(*address, &old)) {
+        if (forget_stale((uintptr_t)*address))
+            afrt_fatal(NULL, "an assignment reallocates memory that cudaDeviceReset has freed; "
+                             "deallocate the variable first");
+        return false;
+    }
     afrt_note_place(afrt_self(), NULL);
     const afrt_cuda_ops *cuda = afrt_cuda_of(old.device);
     size_t had = old.node.end - old.node.start;

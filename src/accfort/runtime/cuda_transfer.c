@@ -251,7 +251,12 @@ void accfort_cuda_transfer(const accfort_place *place, void *to, const void *fro
 
     afrt_cuda_block blocks[2] = {0};
     for (int side = TO; side <= FROM; side++) {
-        if (!afrt_find_block(p.start[side], &blocks[side])) continue;
+        if (!afrt_find_block(p.start[side], &blocks[side])) {
+            if (afrt_was_reset(p.start[side]))
+                afrt_fatal(place, "cudaDeviceReset has freed the %s of this assignment; deallocate "
+                                  "it, and allocate it again", side == TO ? "target" : "source");
+            continue;
+        }
         use_own_copy(place, &p.start[side], &blocks[side]);
         uintptr_t low, high;
         find_span(&p, side, &low, &high);

@@ -98,6 +98,16 @@ void afrt_refresh_cuda_variables(afrt_device *device) {
     }
 }
 
+void afrt_reset_cuda_variables(afrt_device *device) {
+    afrt_node *node;
+    for (uintptr_t at = 0; (node = afrt_tree_first(&device->variables, at, UINTPTR_MAX));
+         at = node->end) {
+        const variable *v = (variable *)node;
+        if (!(v->global->clause.flags & (ACCFORT_FOLLOW | ACCFORT_CUDA_MANAGED_VARIABLE)))
+            write_bytes(device, v->global, v->address, v->global->address[0]);
+    }
+}
+
 atomic_int afrt_variable_users;
 
 void *accfort_cuda_variable(accfort_global *global) {

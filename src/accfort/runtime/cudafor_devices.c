@@ -58,9 +58,19 @@ AFRT_PROCEDURE(int32_t, cudafor_device_synchronize, (void)) {
     return afrt_keep_error(synchronize(&(accfort_place){"cudaDeviceSynchronize", 0, 0}));
 }
 
-/* Memory stays, since gfortran will yet deallocate the variables that hold it. */
+static int reset(const accfort_place *place) {
+    int code = synchronize(place);
+    if (code) return code;
+    afrt_device *device = afrt_cuda_device(place);
+    afrt_reset_memory(device);
+    pthread_mutex_lock(&device->lock);
+    afrt_reset_cuda_variables(device);
+    pthread_mutex_unlock(&device->lock);
+    return 0;
+}
+
 AFRT_PROCEDURE(int32_t, cudafor_device_reset, (void)) {
-    return afrt_keep_error(synchronize(&(accfort_place){"cudaDeviceReset", 0, 0}));
+    return afrt_keep_error(reset(&(accfort_place){"cudaDeviceReset", 0, 0}));
 }
 
 /* ---- Describing ---- */

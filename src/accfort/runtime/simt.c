@@ -17,6 +17,9 @@ enum {
     OPERATIONS_PER_TURN = 64,
     /* A block that has polled so often is taken to wait for another block. */
     PATIENT_POLLS = 1 << 16,
+    /* An assumed-size shared array may run on past the launch's bytes, and harm nothing. */
+    SHARED_ROOM = 256 << 10,
+    GUARD_WORDS = 32,
 };
 
 typedef uint32_t lane_set;
@@ -56,7 +59,6 @@ typedef struct afrt_block {
     int fiber_count;
     gpu_thread *threads;
     char *shared;
-    int64_t shared_bytes;
 } block;
 
 #define EACH_LANE(lane, set)                                                             \
@@ -294,16 +296,20 @@ static void advance(int64_t at[3], const int64_t size[3]) {
     at[2]++;
 }
 
-static block *own_block(int64_t shared_bytes) {
+static block *own_block(void) {
     afrt_thread *thread = afrt_self();
     if (!thread->block) thread->block = afrt_allocate_zeroed(sizeof(block));
     block *b = thread->block;
-    if (b->shared_bytes < shared_bytes) {
-        free(b->shared);
-        b->shared = afrt_allocate_zeroed((size_t)shared_bytes);
-        b->shared_bytes = shared_bytes;
-    }
+    if (!b->shared) b->shared = afrt_allocate_zeroed(SHARED_ROOM);
     return b;
+}
+
+static void check_guard(const accfort_gpu_request *request, const char *after, const void *guard) {
+    if (memcmp(after, guard, GUARD_WORDS * sizeof(uint64_t)) != 0)
+        afrt_fatal(&request->kernel->place,
+                   "kernel '%s' wrote past the %" PRId64 " bytes of shared memory that its launch "
+                   "gave; raise the third value in <<<grid, block, bytes>>>",
+                   request->kernel->name, request->dynamic_shared);
 }
 
 void afrt_free_block(afrt_thread *thread) {
@@ -353,7 +359,10 @@ typedef struct range {
 static void run_blocks(range *own) {
     const accfort_gpu_request *request = own->grid.request;
     const int64_t *size = request->grid, first = own->next;
-    block *b = own_block(request->dynamic_shared);
+    block *b = own_block();
+    uint64_t guard[GUARD_WORDS];
+    for (int i = 0; i < GUARD_WORDS; i++) guard[i] = AFRT_POISON;
+    memcpy(b->shared + request->dynamic_shared, guard, sizeof guard);
     gpu_thread model = {
         .public = {.block = {first % size[0], first / size[0] % size[1], first / size[0] / size[1]},
                    .block_size = {request->block[0], request->block[1], request->block[2]},
@@ -375,6 +384,7 @@ static void run_blocks(range *own) {
             request->kernel->simt(request->arguments, &model.public);
         }
     }
+    check_guard(request, b->shared + request->dynamic_shared, guard);
     if (own->has_helper) pthread_join(own->helper, NULL);
 }
 

@@ -84,6 +84,11 @@ def _ballot(writer: FunctionWriter, op: gpu.Ballot) -> str:
     return _intrinsic(writer, "vote.ballot.sync", "i32", f"i32 {mask}", writer.typed(op.predicate))
 
 
+def _sync_warp(writer: FunctionWriter, op: gpu.SyncWarp) -> None:
+    mask = writer.scalar(op.mask) if op.mask else _intrinsic(writer, "activemask", "i32")
+    _intrinsic(writer, "bar.warp.sync", "void", f"i32 {mask}")
+
+
 def _in_shared(writer: FunctionWriter, name: str, definition: str) -> str:
     own = writer.module.name(name)
     writer.module.declarations[own] = f"{own} = {definition}, align 16"
@@ -208,7 +213,7 @@ HANDLERS: dict[type[Op], Handler] = {
     gpu.Index: _index,
     gpu.Shared: _shared,
     gpu.Shuffle: _shuffle,
-    gpu.SyncWarp: lambda w, op: _intrinsic(w, "bar.warp.sync", "void", w.typed(op.mask)) or None,
+    gpu.SyncWarp: _sync_warp,
 }
 
 

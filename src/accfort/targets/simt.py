@@ -63,9 +63,8 @@ def _lane(writer: FunctionWriter) -> str:
 
 
 def _sync_warp(writer: FunctionWriter, op: gpu.SyncWarp) -> None:
-    control.call_runtime(
-        writer, "simt_ballot", [writer.typed(op.mask), "i32 0"], "i32", op.location
-    )
+    mask = writer.typed(op.mask) if op.mask else "i32 0"
+    control.call_runtime(writer, "simt_ballot", [mask, "i32 0"], "i32", op.location)
 
 
 def _shuffle(writer: FunctionWriter, op: gpu.Shuffle) -> str:

@@ -21,6 +21,7 @@ class FileAdditions:
         # For the generics of this file: each specific that is set apart, and its alias's module.
         self.aliases: dict[tuple[Procedure, str], tuple[str, str | None]] = {}
         self.puns_types = False
+        self.copies_privately = False
         self.names = Names(program.module_names())
         self._numbers = count(1)
 

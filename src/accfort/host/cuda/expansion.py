@@ -38,6 +38,7 @@ from accfort.ir import cuf_data
 class Expanded:
     text: str
     options: tuple[str, ...]  # what gfortran will need for it
+    copies_privately: bool  # whether OpenMP's clauses copy device data
 
 
 def expand(program: Program, dialect: Dialect) -> Expanded | None:
@@ -64,7 +65,8 @@ def expand(program: Program, dialect: Dialect) -> Expanded | None:
             program.source.statements[first].text.location,
             "code here uses CUDA Fortran's data; compile this file with '-cuda'",
         )
-    return Expanded(editor.text(), ("-fno-strict-aliasing",) * file.puns_types)
+    options = ("-fno-strict-aliasing",) * file.puns_types
+    return Expanded(editor.text(), options, file.copies_privately)
 
 
 def _runs_on_device(unit: Unit) -> bool:
@@ -94,9 +96,9 @@ class _Unit:
                 self.splitter.split(place.inner)
                 prologues.append(self.prologue(place.inner, following, places))
         bindings = self.device_bindings(places)
+        copies = openmp.private_copies(places, self.additions)
         for place in places:
-            openmp.check_clauses(place)
-            first = bindings.get(place, {})
+            first = [*bindings.get(place, ()), *copies.get(place, ())]
             text = place.statement.text.string
             if place.statement.is_directive:
                 if first:

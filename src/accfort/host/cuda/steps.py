@@ -142,9 +142,9 @@ class Steps:
             self.add(f"allocate({target.text}{shape})")
             return
         self.additions.type_spec(target.type, self.scope, target.location)
-        memory = cuda_data.allocated_memory(target.memory, target.type)
-        if memory == "device" and not target.rank and "%" in target.text:
-            memory = "managed"  # a polymorphic copy reads it in line, and not with memcpy
+        memory = _memory_for(target)
+        if memory == "device" and not target.has(Attribute.ALLOCATABLE, Attribute.POINTER):
+            memory = "declared"
         arguments = [target.text, memory, status or "*", *(b for pair in bounds for b in pair)]
         self.add(f"call {cuf_data.ALLOCATE}({', '.join(arguments)})")
         if cuda_data.has_default_value(target.type):
@@ -152,6 +152,9 @@ class Steps:
             default = self.temporary(target.type, 0, target.location, "save")
             with self.when(f"{status} == 0" if status else ".true."):
                 self.transfer(target, default)
+
+    def adopt(self, target: Operand) -> None:
+        self.add(f"call {cuf_data.ADOPT}({target.text}, {_memory_for(target)})")
 
     def fetch(self, source: Operand) -> Operand:
         """A copy on the host, with the same bounds."""
@@ -163,6 +166,13 @@ class Steps:
                 self.allocate(copy, bounds_of(named))
             self.transfer(copy, named)
         return copy
+
+
+def _memory_for(target: Operand) -> str:
+    assert target.memory is not None
+    memory = cuda_data.allocated_memory(target.memory, target.type)
+    # A polymorphic copy reads a scalar component in line, and not with memcpy.
+    return "managed" if memory == "device" and not target.rank and "%" in target.text else memory
 
 
 def check_copyable(operand: Operand) -> None:

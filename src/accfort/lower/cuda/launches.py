@@ -13,6 +13,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I1, I32, I64
 from accfort.lower import expressions, routines, signatures, variables
+from accfort.lower.cuda import default_values
 from accfort.lower.file import File
 from accfort.lower.host_frame import HostFrame, guard_of
 from accfort.lower.types import has_descriptor, unsupported
@@ -77,6 +78,7 @@ def define_kernel(file: File, unit: Unit) -> None:
             arguments=[builder.add(_as_received(file, dummy)) for dummy in dummies],
             by_value=tuple(i for i, dummy in enumerate(dummies) if dummy.has(Attribute.VALUE)),
             launch_bounds=procedure.launch_bounds,
+            defaults=default_values.define(file, unit, body.name),
             source=(unit.end,),
         )
     )

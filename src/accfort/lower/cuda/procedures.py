@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from accfort.diagnostics import CompileError
 from accfort.fortran.expressions import ProcedureCall
-from accfort.fortran.symbols import Attribute
-from accfort.ir import acc, fir, gpu
+from accfort.fortran.symbols import Attribute, Variable
+from accfort.ir import acc, fir
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.types import Float, Integer, Logical
+from accfort.lower.file import File
 from accfort.lower.frame import Frame
 
 
@@ -40,6 +43,16 @@ def check_callee(frame: Frame, call: ProcedureCall) -> None:
         )
 
 
+def is_threadprivate(file: File, variable: Variable) -> bool:
+    """Of a module's variable in this file. Each host thread has its own, and the device none."""
+    unit = next((u for u in file.program.units if u.scope is variable.scope), None)
+    statements = file.program.source.statements[unit.node.first : unit.end + 1] if unit else []
+    lists = (
+        re.fullmatch(r"threadprivate\((.*)\)", text) for s in statements for text, _ in s.openmp
+    )
+    return any(found and variable.name in found[1].split(",") for found in lists)
+
+
 def honour_volatile(frame: Frame, body: Region) -> None:
     """Other threads may be watching, so each access goes to memory, as a relaxed atomic does."""
     watched = {
@@ -47,14 +60,6 @@ def honour_volatile(frame: Frame, body: Region) -> None:
         for variable, memory in frame.prologue.made.items()
         if variable.has(Attribute.VOLATILE) and isinstance(memory, fir.Declare)
     }
-    for variable in frame.prologue.made:
-        if variable.cuda == "shared" and variable.has(Attribute.VOLATILE) and variable.rank:
-            if not body.all(gpu.SyncWarp):
-                frame.file.report.warn(
-                    variable.location,
-                    f"'volatile' does not keep a warp's threads in step on '{variable.name}'; "
-                    "call syncwarp between one's store and another's load",
-                )
     replacements: dict[Value, Value] = {}
     for op in body.walk() if watched else ():
         if not isinstance(op, fir.Load | fir.Store) or root_of(op.address) not in watched:

@@ -33,15 +33,38 @@ def launch(
     module: fir.Module, op: cuf.KernelLaunch, site: Builder, call: acc.Site, layout: Layout
 ) -> None:
     call.position = "stub"
-    callee = next(f for f in fir.functions(module, "routine") if f.name == op.callee)
     kernel = fir.Function(op.name, "kernel", private=True, cuda="global")
     kernel.stub = op.callee.removeprefix(routine_symbol(""))
     kernel.block = (op.launch_bounds[0], 1) if op.launch_bounds else ()
     kernel.least_blocks = next(iter(op.launch_bounds[1:]), 0)
-    Builder(module.body, op.location).add(kernel)
     given = site.add(fir.RuntimeCall("cuda_configuration", type=Ref(Array((_SETTINGS,), I64))))
     enclosing_function(given).cuda = "site"
     settings = [site.load(site.element(given, [site.constant(n)])) for n in range(_SETTINGS)]
+    sent = _enter(module, kernel, op.callee, op, site, layout)
+    grid, block, (size, stream) = settings[:3], settings[3:6], settings[6:]
+    grid[0] = site.choose(
+        site.compare("eq", grid[0], ANY_GRID),
+        lambda: site.add(gpu.ResidentBlocks(kernel.name, site.product(block), type=I64)),
+        lambda: settings[0],
+    )
+    if op.defaults:
+        first = fir.Function(f"{op.name}.defaults", "kernel", private=True, cuda="global")
+        own = _enter(module, first, op.defaults, op, site, layout)
+        site.add(gpu.Launch(first.name, own, [*grid], [*block], site.constant(0), stream))
+    site.add(gpu.Launch(kernel.name, sent, grid, block, size, stream))
+
+
+def _enter(
+    module: fir.Module,
+    kernel: fir.Function,
+    routine: str,
+    op: cuf.KernelLaunch,
+    site: Builder,
+    layout: Layout,
+) -> list[Value]:
+    """Makes the kernel call the routine, and gives the arguments of its launch."""
+    callee = next(f for f in fir.functions(module, "routine") if f.name == routine)
+    Builder(module.body, op.location).add(kernel)
     crossing = _Crossing(site, kernel, layout)
     received = []
     for position, (value, dummy) in enumerate(
@@ -52,13 +75,7 @@ def launch(
         if position in callee.noalias and crossing.sent[first:] == [value]:
             kernel.noalias += (first,)
     crossing.entry.add(fir.Call(callee.name, received, writes=tuple(range(len(received)))))
-    grid, block = settings[:3], settings[3:6]
-    grid[0] = site.choose(
-        site.compare("eq", grid[0], ANY_GRID),
-        lambda: site.add(gpu.ResidentBlocks(kernel.name, site.product(block), type=I64)),
-        lambda: settings[0],
-    )
-    site.add(gpu.Launch(kernel.name, crossing.sent, grid, block, settings[6], settings[7]))
+    return crossing.sent
 
 
 class _Crossing:

@@ -33,6 +33,11 @@ def run(module: fir.Module, context: PassContext) -> None:
                 builder.add(fir.RuntimeCall(_POLL))
 
 
+def waiting_ops(function: fir.Function) -> set[Op]:
+    """Those in its loops that wait for another thread without the help of a callee."""
+    return {op for ops, _ in _loops(function) if _waits(ops, set()) for op in ops}
+
+
 def is_poll(op: Op) -> bool:
     return isinstance(op, fir.RuntimeCall) and op.name == _POLL
 

@@ -64,6 +64,9 @@ def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store]) -> boo
 
     The lanes of one warp may meet in different branches, or fail to, which only stacks can tell.
     """
+    waits = (op for op in _inside(whole) if isinstance(op, WAITS))
+    if all(isinstance(op, gpu.SyncWarp) and op.mask is None for op in waits):
+        return True  # these ask for just the lanes that come
     known: dict[Value, bool] = {}
 
     def holds(value: Value) -> bool:
