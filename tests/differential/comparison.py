@@ -1,7 +1,8 @@
 """Builds generated programs twice, and compares what they print.
 
 A generator's `sources(names)` gives the files of one executable. Each name seeds one program: a
-subroutine that sets its own data, runs its own regions, and starts each line with its name.
+subroutine that sets its own data, runs its own regions, and starts each line with its name. The
+generator may also list `OPTIONS` that it needs, those it goes `WITHOUT`, and its only `DEVICES`.
 """
 
 import os
@@ -9,17 +10,39 @@ import subprocess
 import sysconfig
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
-from . import columns, conventions, nests, records, regions
+from . import (
+    aliases,
+    atomics,
+    columns,
+    conventions,
+    cuda,
+    dummies,
+    nests,
+    records,
+    regions,
+    scalars,
+    stdpar,
+)
 
-GENERATORS = {
+LARGE = {
     "regions": regions,
     "conventions": conventions,
     "columns": columns,
     "nests": nests,
     "records": records,
 }
-FLAGS = ["-ffree-line-length-none", "-w"]
+SMALL = {
+    "scalars": scalars,
+    "aliases": aliases,
+    "atomics": atomics,
+    "dummies": dummies,
+    "stdpar": stdpar,
+    "cuda": cuda,
+}
+GENERATORS = LARGE | SMALL
+FLAGS = ["-cpp", "-ffree-line-length-none", "-w"]
 # Small loops would otherwise get one thread, and never be written past the cache.
 RUNS = [
     ("host", {}),
@@ -28,7 +51,13 @@ RUNS = [
     ("discrete", {"ACC_NUM_CORES": "5", "ACCFORT_GRAIN": "0"}),
     ("simt", {"ACC_NUM_CORES": "2"}),
 ]
-LONGEST_STEP = 900  # seconds, on a busy machine; only a hang takes this long
+# In seconds, on a busy machine; only a hang takes this long.
+LONGEST_BUILD, LONGEST_RUN = 900, 30
+
+
+class Compilers(NamedTuple):
+    ours: tuple = (str(Path(sysconfig.get_path("scripts")) / "accfort"),)
+    reference: tuple = (os.environ.get("ACCFORT_FC", "gfortran"), *FLAGS)
 
 
 class Failed(Exception):
@@ -39,9 +68,15 @@ class NoReference(Failed):
     """gfortran, or its program, failed: the fault is its own or the generator's."""
 
 
-def devices(options):
+def options_for(generator, options):
+    needed, without = (getattr(GENERATORS[generator], key, []) for key in ("OPTIONS", "WITHOUT"))
+    return [option for option in dict.fromkeys([*needed, *options]) if option not in without]
+
+
+def devices(generator, options):
     with_simt = any("simt" in option for option in options)
-    return sorted({device for device, _ in RUNS if device != "simt" or with_simt})
+    usual = sorted({device for device, _ in RUNS if device != "simt" or with_simt})
+    return getattr(GENERATORS[generator], "DEVICES", usual)
 
 
 def write_sources(generator, names, folder):
@@ -52,32 +87,45 @@ def write_sources(generator, names, folder):
     return files
 
 
-def differences(generator, names, options, folder, referee=None):
-    """For each program that some device gets wrong, the first line that differs.
-
-    A referee is another compiler, which takes gfortran's place.
-    """
-    reference = [referee, "-w"] if referee else [os.environ.get("ACCFORT_FC", "gfortran"), *FLAGS]
+def differences(generator, names, options, folder, compilers=Compilers()):  # noqa: B008
+    """For each program that some device gets wrong, the first line that differs, or its failure."""
     files = write_sources(generator, names, folder)
     try:
-        _step([*reference, *files, "-o", "serial"], folder)
-        wanted = _by_program(_step(["./serial"], folder))
+        _step([*compilers.reference, *files, "-o", "serial"], folder, LONGEST_BUILD)
+        wanted = _by_program(_step(["./serial"], folder, LONGEST_RUN))
     except Failed as failure:
         raise NoReference(failure) from None
     assert list(wanted) == list(names), "a program printed nothing to compare"
 
-    accfort = Path(sysconfig.get_path("scripts")) / "accfort"
-    _step([str(accfort), *FLAGS, *options, *files, "-o", "ours"], folder)
+    build = [*compilers.ours, *FLAGS, *options_for(generator, options), *files, "-o", "ours"]
+    _step(build, folder, LONGEST_BUILD)
     wrong = {}
     for device, settings in RUNS:
-        if device in devices(options):
+        if device in devices(generator, options):
             env = {"ACC_DEVICE_TYPE": device, **settings}
-            printed = _by_program(_step(["./ours"], folder, env))
-            for name in (name for name in names if printed[name] != wanted[name]):
-                pairs = zip([*printed[name], "(end)"], [*wanted[name], "(end)"], strict=False)
-                ours, theirs = next(pair for pair in pairs if pair[0] != pair[1])
-                wrong.setdefault(name, f"with {env}, then gfortran:\n{ours}\n{theirs}")
+            printed = _run(names, folder, env, wrong)
+            for name in names:
+                if name not in wrong and printed[name] != wanted[name]:
+                    pairs = zip([*printed[name], "(end)"], [*wanted[name], "(end)"], strict=False)
+                    ours, theirs = next(pair for pair in pairs if pair[0] != pair[1])
+                    wrong[name] = f"with {env}, then gfortran:\n{ours}\n{theirs}"
     return wrong
+
+
+def _run(names, folder, env, wrong):
+    """Each program's lines. After a crash or hang they run one by one, and `wrong` gains some."""
+    try:
+        return _by_program(_step(["./ours"], folder, LONGEST_RUN, env))
+    except Failed:
+        printed = defaultdict(list)
+        for name in (name for name in names if name not in wrong):
+            try:
+                printed |= _by_program(_step(["./ours", name], folder, LONGEST_RUN, env))
+            except Failed as failure:
+                wrong[name] = str(failure)
+        if not wrong:  # they fail only together
+            raise
+        return printed
 
 
 def _by_program(output):
@@ -87,7 +135,7 @@ def _by_program(output):
     return lines
 
 
-def _step(command, folder, env=None):
+def _step(command, folder, seconds, env=None):
     told = f"{' '.join(command)} {env or ''}"
     try:
         result = subprocess.run(
@@ -96,7 +144,7 @@ def _step(command, folder, env=None):
             env={**os.environ, **(env or {})},
             capture_output=True,
             errors="replace",
-            timeout=LONGEST_STEP,
+            timeout=seconds,
         )
     except subprocess.TimeoutExpired:
         raise Failed(f"{told} hangs") from None

@@ -1,106 +1,174 @@
 """Compares many generated programs with gfortran, and counts them.
 
-    python -m tests.differential.long_run FOLDER regions=3000 columns=1000
+    python -m tests.differential.long_run FOLDER scalars=3000 columns=1000
 
 runs until FOLDER records that many programs of each generator, so a run that is stopped goes on
-where it was. Each program that fails is kept there, alone, with what went wrong. With no counts, it
-prints the totals. `--again` runs the failures once more, after a fix. gfortran has faults too: with
-`--referee flang`, a program on which accfort and that compiler agree against it is counted apart.
+where it was, and several processes may share one. Each program that fails is kept there, alone,
+with what went wrong. With no counts, it prints the totals. `--again` runs the failures once more,
+after a fix. gfortran has faults too: with `--referee flang`, a program on which accfort and that
+compiler agree against it is counted apart.
 """
 
 import argparse
+import fcntl
 import json
 import os
+import re
+import shlex
 import shutil
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from .comparison import GENERATORS, Failed, NoReference, devices, differences, write_sources
+from .comparison import (
+    FLAGS,
+    GENERATORS,
+    SMALL,
+    Compilers,
+    Failed,
+    NoReference,
+    devices,
+    differences,
+    options_for,
+    write_sources,
+)
 
-BATCH = 40  # programs in one executable, which share the cost of starting the tools and linking
 # Without -O, device code gets -O2 and the host half none, which spares a third of the time.
 OPTIONS = [
     "-acc=multicore",
     "-acc=multicore,simt",
     "-acc=multicore -march=x86-64-v3" if os.uname().machine == "x86_64" else "-acc=multicore",
     "-acc=multicore",
-    "-O0 -fcheck=bounds -acc=multicore,simt",
-    "-acc=multicore",
     "-O3 -acc=multicore",
     "-acc=multicore",
-    "-O0 -acc=multicore,simt",
-    "-ffast-math -acc=multicore",
+    "-O0 -fcheck=bounds -acc=multicore,simt",
     "-acc=multicore",
+    "-O0 -acc=multicore",
+    "-ffast-math -acc=multicore",
 ]
 
 
-def outcomes(generator, names, options, referee=None):
-    """Each name's verdict and its reason. A batch that gives no result is tried in halves."""
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            wrong = differences(generator, names, options.split(), Path(folder), referee)
-    except Failed as failure:
-        if len(names) > 1:
-            halves = names[: len(names) // 2], names[len(names) // 2 :]
-            first, second = (outcomes(generator, half, options) for half in halves)
-            both = first | second
-            if any(verdict != "right" for verdict, _ in both.values()):
-                return both
-        verdict = "no reference" if isinstance(failure, NoReference) else "failed"
-        return dict.fromkeys(names, (verdict, f"among {' '.join(names)}: {failure}"))
-    return {name: ("wrong", wrong[name]) if name in wrong else ("right", "") for name in names}
+def batch_size(generator):
+    """Programs in one executable, which share the cost of starting the tools and linking."""
+    return 100 if generator in SMALL else 40
+
+
+def outcomes(generator, names, options, compilers):
+    """Each name's verdict and its reason. A batch that gives no result is tried in parts."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            wrong = differences(generator, names, options.split(), Path(folder), compilers)
+            return {n: ("wrong", wrong[n]) if n in wrong else ("right", "") for n in names}
+        except Failed as error:
+            failure, suspects = error, named_by(str(error), names, Path(folder))
+    if len(names) > 1:
+        first = suspects if 0 < len(suspects) < len(names) else names[: len(names) // 2]
+        both = outcomes(generator, first, options, compilers)
+        both |= outcomes(generator, [n for n in names if n not in first], options, compilers)
+        if any(verdict != "right" for verdict, _ in both.values()):
+            return both
+    verdict = "no reference" if isinstance(failure, NoReference) else "failed"
+    return dict.fromkeys(names, (verdict, f"among {' '.join(names)}: {failure}"))
+
+
+def named_by(message, names, folder):
+    """The programs in whose procedures the lines of a compiler's message lie."""
+    found = set()
+    for file, line in re.findall(r"(part\d\.f90):(\d+)", message):
+        before = "\n".join((folder / file).read_text().splitlines()[: int(line)])
+        found.update(re.findall(r"(?:subroutine|function) ([a-z]+\d+)", before)[-1:])
+    return [name for name in names if name in found]
+
+
+def processor_seconds():
+    return sum(os.times()[:4])
 
 
 class Record:
     """A line for each run of a program, of which its last counts."""
 
-    def __init__(self, folder, referee):
-        self.referee = referee
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder, self.path = folder, folder / "results.jsonl"
-        lines = self.path.read_text().splitlines() if self.path.exists() else []
-        self.results = {result["name"]: result for result in map(json.loads, lines)}
+    def __init__(self, folder, compilers, referee):
+        self.folder, self.compilers, self.referee = folder, compilers, referee
+        (folder / "locks").mkdir(parents=True, exist_ok=True)
+        self.path, self.results, self.position = folder / "results.jsonl", {}, 0
+        self.update()
 
-    def count(self, generator):
-        return sum(result["generator"] == generator for result in self.results.values())
+    def update(self, results=()):
+        """Adds these to the file, and reads what is new there."""
+        with self.path.open("a+") as log:
+            fcntl.flock(log, fcntl.LOCK_EX)
+            log.writelines(json.dumps(result) + "\n" for result in results)
+            log.seek(self.position)
+            self.results |= {result["name"]: result for result in map(json.loads, log.readlines())}
+            self.position = log.tell()
 
     def failures(self):
         return [r for r in self.results.values() if not r["verdict"].startswith("right")]
 
+    def run_what_is_left(self, generator, names, options):
+        with (self.folder / "locks" / names[0]).open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:  # another process is at it
+                return
+            self.update()
+            if left := [name for name in names if name not in self.results]:
+                self.run(generator, left, options)
+
     def run(self, generator, names, options):
-        lines = []
-        for name, (verdict, reason) in outcomes(generator, names, options).items():
+        start, results = processor_seconds(), []
+        found = outcomes(generator, names, options, self.compilers)
+        seconds = round((processor_seconds() - start) / len(names), 4)
+        common = {"generator": generator, "options": options, "seconds": seconds}
+        for name, (verdict, reason) in found.items():
             if verdict in ("wrong", "no reference") and self.referee:
-                if outcomes(generator, [name], options, self.referee)[name][0] == "right":
+                refereed = self.compilers._replace(reference=(self.referee, "-cpp", "-w"))
+                if outcomes(generator, [name], options, refereed)[name][0] == "right":
                     verdict = "right by the referee, not by gfortran"
-            result = {"name": name, "generator": generator, "options": options, "verdict": verdict}
-            self.results[name] = result
-            lines.append(json.dumps(result) + "\n")
+            results.append({"name": name, "verdict": verdict, **common})
             kept = self.folder / name
             shutil.rmtree(kept, ignore_errors=True)
             if verdict != "right":
                 kept.mkdir()
                 write_sources(generator, [name], kept)
-                (kept / "reason.txt").write_text(f"{options}\n{reason}\n")
+                flags = " ".join([*FLAGS, *options_for(generator, options.split())])
+                (kept / "reason.txt").write_text(f"{flags}\n{reason}\n")
                 print(f"{verdict}: {kept}", flush=True)
-        with self.path.open("a") as log:
-            log.writelines(lines)
+        self.update(results)
 
     def print_totals(self):
-        right = [result for result in self.results.values() if result["verdict"] == "right"]
+        self.update()
+        results = self.results.values()
+        right = [result for result in results if result["verdict"] == "right"]
         tables = {
-            "Programs": (result["verdict"] for result in self.results.values()),
+            "Programs": (result["verdict"] for result in results),
             "Right, by generator": (result["generator"] for result in right),
             "Right, by options": (result["options"] for result in right),
-            "Right, by device": (d for result in right for d in devices(result["options"].split())),
+            "Right, by device": (
+                device for r in right for device in devices(r["generator"], r["options"].split())
+            ),
         }
         for title, keys in tables.items():
             print(title)
             for key, count in Counter(keys).most_common():
                 print(f"{count:8}  {key}")
+        print("Processor seconds for one program")
+        for generator in GENERATORS:
+            if costs := [r.get("seconds", 0) for r in results if r["generator"] == generator]:
+                print(f"{sum(costs) / len(costs):8.3f}  {generator}")
+
+
+def batches(quotas):
+    """In an order that keeps all generators at the same share of their quotas."""
+    found = []
+    for generator, count in quotas.items():
+        size = batch_size(generator)
+        for number, first in enumerate(range(0, count, size)):
+            names = [f"{generator}{n}" for n in range(first, min(first + size, count))]
+            found.append((first / count, generator, names, OPTIONS[number % len(OPTIONS)]))
+    return [batch[1:] for batch in sorted(found)]
 
 
 def quota(text):
@@ -119,19 +187,24 @@ def main():
     parser.add_argument("--minutes", type=float, default=float("inf"), help="stop after so many")
     parser.add_argument("--again", action="store_true", help="first run the failures again")
     parser.add_argument("--referee", metavar="COMPILER", help="another Fortran compiler")
-    arguments = parser.parse_args()
-    record, quotas = Record(arguments.folder, arguments.referee), dict(arguments.quotas)
+    parser.add_argument(
+        "--compiler",
+        type=shlex.split,
+        default=Compilers().ours,
+        metavar="COMMAND",
+        help="the accfort to test, with any options",
+    )
+    arguments = parser.parse_intermixed_args()
+    record = Record(arguments.folder, Compilers(ours=arguments.compiler), arguments.referee)
     end = time.monotonic() + 60 * arguments.minutes
+    again = defaultdict(list)
     for result in record.failures() if arguments.again else []:
-        record.run(result["generator"], [result["name"]], result["options"])
-    while time.monotonic() < end:
-        shares = {name: record.count(name) / count for name, count in quotas.items()}
-        if min(shares.values(), default=1) >= 1:
-            break
-        generator = min(shares, key=shares.get)
-        first = record.count(generator)
-        names = [f"{generator}{n}" for n in range(first, min(first + BATCH, quotas[generator]))]
-        record.run(generator, names, OPTIONS[first // BATCH % len(OPTIONS)])
+        again[result["generator"], result["options"]].append(result["name"])
+    for (generator, options), names in again.items():
+        record.run(generator, names, options)
+    for batch in batches(dict(arguments.quotas)):
+        if time.monotonic() < end:
+            record.run_what_is_left(*batch)
     record.print_totals()
     return any(result["verdict"] != "no reference" for result in record.failures())
 

@@ -168,9 +168,15 @@ def subroutine(random, name, results: list[Variable], others, region, contained=
     ]
 
 
-def main_program(names):
-    calls = [f"call {name}(1 + command_argument_count())" for name in names]
-    return ["program main", *calls, "end program", ""]
+def main_program(names, *uses):
+    """It runs the program that its argument names, or all of them."""
+    return [
+        *("program main", *uses, "character(40) :: only", "integer, volatile :: one = 1"),
+        "call get_command_argument(1, only)",
+        *(f"if (wanted('{name}')) call {name}((one))" for name in names),
+        *("contains", "logical function wanted(name)", "character(*) :: name"),
+        *("wanted = only == '' .or. only == name", "end function", "end program", ""),
+    ]
 
 
 def sources(names):
