@@ -2,13 +2,18 @@
 
     acc.cache varPtr(%a) bounds(...) ; ... fir.array_coor %a ...
 
-becomes a copy by all lanes, and reads of that copy. It must be of a constant size, and unchanged
-in its scope. Elsewhere the directive is a hint that the GPU's own cache already follows.
+becomes a copy by all lanes, and reads of that copy. Elsewhere the directive is a hint that the
+GPU's own cache already follows.
+
+This is legal for a read that cannot be reached without passing the directive, if nothing in the
+directive's scope may change the array or its descriptor. The section must have a constant size.
+Each read tests its subscripts, and goes to the array for what was not copied.
 """
 
 from __future__ import annotations
 
 import math
+from itertools import takewhile
 
 from accfort.ir import acc, arith, fir, types
 from accfort.ir.analysis import memory
@@ -20,6 +25,7 @@ from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Team, Threads
 
 _LARGEST = 16 * 1024
+_Terms = dict[Value | None, int]
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -40,17 +46,20 @@ def run(module: fir.Module, context: PassContext) -> None:
             hint.erase()
 
 
-def _linear(value: Value) -> dict[Value | None, int]:
+def _linear(value: Value, known: dict[Value, _Terms]) -> _Terms:
     """The factor of each term. That of None is the constant."""
-    if (known := constant_of(value)) is not None:
-        return {None: known}
-    if isinstance(value, fir.Convert) and isinstance(value.operand.type, types.Integer):
-        return _linear(value.operand)
-    if isinstance(value, arith.Binary) and value.mnemonic in ("arith.addi", "arith.subi"):
-        left, right = _linear(value.left), _linear(value.right)
+    if value in known:
+        return known[value]
+    terms: _Terms = {value.address if isinstance(value, fir.Load) else value: 1}
+    if (number := constant_of(value)) is not None:
+        terms = {None: number}
+    elif isinstance(value, fir.Convert) and isinstance(value.operand.type, types.Integer):
+        terms = _linear(value.operand, known)
+    elif isinstance(value, arith.Binary) and value.mnemonic in ("arith.addi", "arith.subi"):
+        left, right = _linear(value.left, known), _linear(value.right, known)
         sign = 1 if value.mnemonic == "arith.addi" else -1
-        return {term: left.get(term, 0) + sign * right.get(term, 0) for term in {*left, *right}}
-    return {value.address if isinstance(value, fir.Load) else value: 1}
+        terms = {term: left.get(term, 0) + sign * right.get(term, 0) for term in {*left, *right}}
+    return known.setdefault(value, terms)
 
 
 def _extents(hint: acc.Cache) -> list[int] | None:
@@ -61,7 +70,7 @@ def _extents(hint: acc.Cache) -> list[int] | None:
         count = bound.extent
         if isinstance(count, arith.Binary) and count.mnemonic == "arith.maxsi":
             count = count.left
-        terms = {term: factor for term, factor in _linear(count).items() if factor}
+        terms = {term: factor for term, factor in _linear(count, {}).items() if factor}
         if bound.step or set(terms) != {None} or terms[None] < 1:
             return None
         extents.append(terms[None])
@@ -72,15 +81,26 @@ def _is_same_array(value: Value, variable: Value) -> bool:
     return value is variable or (isinstance(value, fir.Load) and value.address is variable)
 
 
+def _dominated(hint: acc.Cache, scope: Region) -> list[Op]:
+    """The ops after it, up to the next label, by which a jump may pass over it."""
+    ops = scope.walk()
+    jumps_over = any(isinstance(op, fir.Goto) for op in ops[: ops.index(hint)])
+    return list(
+        takewhile(
+            lambda op: not (jumps_over and isinstance(op, fir.Label) and op.parent is scope),
+            ops[ops.index(hint) :],
+        )
+    )
+
+
 def _copy(hint: acc.Cache, extents: list[int]) -> bool:
     scope = hint.parent
     assert scope is not None
     if memory.Writes(scope).may_change(hint.var_ptr):
         return False
-    later: list[Op] = scope.walk()
     reads = [
         op
-        for op in later[later.index(hint) :]
+        for op in _dominated(hint, scope)
         if isinstance(op, fir.Load)
         and isinstance(op.address, fir.ArrayCoor)
         and _is_same_array(op.address.array, hint.var_ptr)
@@ -110,9 +130,10 @@ def _copy(hint: acc.Cache, extents: list[int]) -> bool:
         assert isinstance(read.address, fir.ArrayCoor)
         here = Builder.before(read)
         offsets = [here.minus(*pair) for pair in zip(read.address.indices, starts, strict=True)]
-        read.address = here.select(
-            _within(here, offsets, sizes), here.element(tile, offsets), read.address
+        is_held = here.both(
+            _within(here, offsets, sizes), _within(here, read.address.indices, wholes)
         )
+        read.address = here.select(is_held, here.element(tile, offsets), read.address)
     return True
 
 

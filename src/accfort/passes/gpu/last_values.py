@@ -6,6 +6,11 @@ If each iteration assigns the scalar, the last one stores it. Otherwise
 
 becomes a reduction, with the operator `latest`, of the pair of an iteration's number and the
 value that it left.
+
+This is legal if no iteration reads the value that another left, which the scheduler has proved or
+the user has promised. A write that may not happen, as a callee's, counts only if it changes the
+value: the scheduler takes such a callee to read the scalar too, so only a promise gets it here,
+and then at most one iteration may change it. A pointer has no `latest`, and its loop runs in order.
 """
 
 from __future__ import annotations
@@ -14,9 +19,10 @@ from accfort.ir import acc, fir, types
 from accfort.ir.analysis import constructs, memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
-from accfort.ir.types import I1, I64, Record, Ref
+from accfort.ir.types import I1, I64, Complex, Float, Integer, Record, Ref
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
+from accfort.passes.inlining import is_plain_access
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -112,18 +118,9 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
     own = acc.Reduction(var_ptr=total, name=clause.name, operator="latest", type=Ref(record))
     loop.reductions.append(before.add(own))
 
-    writers = [
-        user
-        for user in loop.body.uses().get(clause, ())
-        if any(a.writes and a.address is clause for a in memory.accesses_of(user))
-    ]
-    start = Builder.at_start(loop.body, loop.location)
-    assigned = start.cell(start.constant(0, I1))
-    for writer in writers:
-        marker = Builder.before(writer)
-        marker.store(marker.constant(1, I1), assigned)
+    assigned = _was_assigned(clause, loop)
     end = Builder(loop.body, loop.location)
-    with end.when(end.load(assigned)):
+    with end.when(assigned):
         number = end.constant(0)
         for axis in zip(loop.body.arguments, loop.lowers, loop.steps, trips, strict=True):
             index, lower, step, count = (end.convert(value, I64) for value in axis)
@@ -134,3 +131,28 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
     after = Builder.after(loop)
     with after.when(after.compare("ge", after.load(after.component(total, "when")), 0)):
         after.store(after.load(after.component(total, "value")), clause.var_ptr)
+
+
+def _was_assigned(clause: acc.Firstprivate, loop: acc.Loop) -> Value:
+    """At the end of an iteration. What a callee or a pointer may have done shows in the value."""
+    stores = [store for store in loop.body.all(fir.Store) if store.address is clause]
+    calls = [c for c in loop.body.all(fir.Call) if clause in (c.arguments[n] for n in c.defines)]
+    is_plain = all(is_plain_access(user, clause) for user in loop.body.uses().get(clause, ()))
+    start = Builder.at_start(loop.body, loop.location)
+    assigned, old = start.cell(start.constant(0, I1)), None if is_plain else start.load(clause)
+    for writer in (*stores, *calls):
+        marker = Builder.before(writer)
+        marker.store(marker.constant(1, I1), assigned)
+    end = Builder(loop.body, loop.location)
+    marked = end.load(assigned)
+    return marked if old is None else end.either(marked, _differ(end, old, end.load(clause)))
+
+
+def _differ(builder: Builder, old: Value, new: Value) -> Value:
+    """By their bits, since a NaN equals nothing and -0 equals 0."""
+    if isinstance(old.type, Complex):
+        pairs = zip(builder.parts(old), builder.parts(new), strict=True)
+        return builder.either(*(_differ(builder, *pair) for pair in pairs))
+    if isinstance(old.type, Float):
+        old, new = (builder.bitcast(value, Integer(value.type.bits)) for value in (old, new))
+    return builder.compare("ne", old, new)

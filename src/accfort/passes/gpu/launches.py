@@ -7,6 +7,9 @@ A kernel that is one loop nest, and no more, gets a thread for each iteration:
 becomes `if (x < ni and y < nj) { B }`, in 32 bits and with no loop. The site splits a nest that is
 too large for one grid. Other kernels stride over their loops, with as many gangs as the loops can
 use, or with as many as fill the device if each needs memory of its own.
+
+The first form is legal only if the code around the loop can be run by any number of threads: it has
+no barrier, no store that one thread does for the rest, and no call to a gang's or worker's routine.
 """
 
 from __future__ import annotations

@@ -4,11 +4,15 @@
 
 becomes `loop { if (i <= n) { B } ; leave if a barrier counts no such thread }`. One thread after
 another would each cross the whole array, and use one element of every cache line that it fetched.
+
+Each thread still takes its own steps in order, and a GPU gives no order among threads. So this is
+legal if all threads reach the new barrier together, which the caller checks on a copy.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from accfort.ir import arith, fir, gpu
 from accfort.ir.builder import Builder
@@ -30,6 +34,7 @@ def convert_all(body: Region) -> bool:
 def _spans_grid(value: Value) -> bool:
     """Whether it is a multiple of the sizes of both the grid and the block."""
 
+    @cache
     def factors(value: Value) -> set[str]:
         is_product = isinstance(value, arith.Binary) and value.mnemonic == "arith.muli"
         if isinstance(value, Op) and (is_product or isinstance(value, fir.Convert)):

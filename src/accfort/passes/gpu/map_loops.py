@@ -5,6 +5,9 @@ Neighbouring threads take neighbouring iterations, and stride on by the size of 
     n = gang * lanes + lane ; while n < total { B ; n += gangs * lanes }
 
 A collapsed nest divides only before it starts. It then adds the stride's digits to its own.
+
+Every iteration runs once, on one team. That is legal for a loop that has a level, since the
+scheduler gives one only to independent loops, and its copies and barriers are already in place.
 """
 
 from __future__ import annotations

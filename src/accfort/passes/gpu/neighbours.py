@@ -4,6 +4,9 @@
 
 gets the second address by adding a stride to the first. LLVM would multiply each out anew in 64
 bits, which costs a GPU several instructions and registers for every point of a stencil.
+
+This is legal where the first address is always computed before the second, from the same array
+value and the same terms. Those are values and not variables, so no store can come into it.
 """
 
 from __future__ import annotations

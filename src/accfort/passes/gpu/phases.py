@@ -5,6 +5,9 @@
 The control flow around the barriers runs once for the block. A value that outlives its phase is
 computed again if that is cheap, as indices are, so that the loops keep their unit strides. Else it
 is kept: once if all threads have the same, or in an array with an element for each.
+
+This is legal if all living threads reach each wait together, as `Uniformity` proves. Between two
+waits a GPU gives threads no order, so any will do. A warp's wait becomes one for the whole block.
 """
 
 from __future__ import annotations

@@ -4,6 +4,9 @@
 
 becomes `if (on) { A } ; gpu.shuffle ; if (on) { B }`, which can be cut into phases. A thread that
 is not on notes the place where it will join in again. A loop goes on while a barrier counts any.
+
+Each thread does what it did before, in the same order, and only waits more often. That is legal if
+all threads reach the outer branch together, and nothing in it is a barrier, a vote or a jump back.
 """
 
 from __future__ import annotations

@@ -3,6 +3,9 @@
 A gang's or worker's goes to shared memory while that lasts. What is larger, or of a size known only
 at run time, goes to device memory that the site reserves if it can tell the size. The rest comes
 from the device's heap, and is kept for reuse until the function returns.
+
+Each team that can be in the variable's scope at one time gets memory of its own. Shared memory has
+one copy for a function, so a function that may call itself gets none.
 """
 
 from __future__ import annotations

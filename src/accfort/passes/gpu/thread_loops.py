@@ -6,6 +6,9 @@ becomes `do z { do y { do x independent { B } } }`, with those indices for the t
 that know their thread are inlined first, and a kernel whose threads all reach each barrier
 together is cut into several such loops. Other kernels are left as they are, and the runtime gives
 each of their threads a stack.
+
+A thread runs to its next wait before the next thread starts. That is legal unless it waits for
+another in some other way, so a kernel with a polling loop is among those that are left.
 """
 
 from __future__ import annotations

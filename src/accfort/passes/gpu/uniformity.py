@@ -1,4 +1,9 @@
-"""Which values differ among a block's threads, and which ops all of them reach together."""
+"""Which values differ among a block's threads, and which ops all of them reach together.
+
+A value varies unless it is known not to. An op with an effect varies, as does all that comes from
+the thread's index, from a variable whose address is used, or from a store that only some threads
+reach. The one assumption about memory is that the kernel has no data race.
+"""
 
 from __future__ import annotations
 
