@@ -18,7 +18,8 @@ FORM_CPU, FORM_SIMT, FORM_PTX = 1, 2, 4
 _FLAGS = """to from present no_create devptr device_resident reduction init_zero if_present implicit
     always_to always_from capture readonly delete ptr_and_obj managed_devptr private gang_private
     worker_private vector_private attach unmodified follow saved link"""
-MAP_FLAGS = {name: 1 << bit for bit, name in enumerate(_FLAGS.split())} | {"members": 1 << 28}
+MAP_FLAGS = {name: 1 << bit for bit, name in enumerate(_FLAGS.split())}
+MAP_FLAGS |= {"members": 1 << 28, "repointed": 1 << 30}
 CUDA_FLAGS = {"cuda_variable": 1 << 26, "cuda_managed_variable": 1 << 27}  # of accfort_cuda.h
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from accfort.diagnostics import CompileError
 from accfort.fortran import cuda_data, kinds, symbols
@@ -61,8 +61,13 @@ class HostFrame(Frame):
         self.is_on_host = True
         self.body: Sequence[Statement] = ()  # of a compute construct
         self._presences: dict[Variable, Value] = {}
+        self._pointers: list[tuple[VariableRef, fir.HostVariable]] = []
 
     def ops(self) -> list[Op]:
+        for reference, op in self._pointers:
+            if walking.may_repoint(self.body, reference):
+                with suppress(CompileError):  # only a target that must reach the host needs it
+                    op.type_name, op.real_descriptor = self.type_name(reference), True
         return [*self.prologue.region.take_ops(), *self.builder.region.take_ops()]
 
     @contextmanager
@@ -117,6 +122,8 @@ class HostFrame(Frame):
         if variable in self.on_device:
             op.uniq_name, op.declared = f"{op.uniq_name}.device", "deviceptr"
             op.optional = False
+        if variable.has(Attribute.POINTER) and not op.any_rank:
+            self._pointers.append((reference, op))
         return self.builder.add(op)
 
     def host_target(self, pointer: VariableRef, type: Type) -> fir.Variable | None:

@@ -50,6 +50,9 @@ enum accfort_map_flag {
     ACCFORT_SAVED = 1 << 24, /* `declare` of a saved local: mapped once, and never unmapped */
     ACCFORT_LINK = 1 << 25,  /* `declare link` */
     ACCFORT_MEMBERS = 1 << 28, /* the clause is an accfort_deep_clause */
+    /* Maps nothing, but names pointers that the kernel may assign. With MEMBERS, those components.
+     * Otherwise `base` is a descriptor, and the kernel stores its new value at `device`. */
+    ACCFORT_REPOINTED = 1 << 30,
 };
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "api.h"
 #include "clauses.h"
 #include "managed.h"
+#include "parts.h"
 
 typedef void directive_entry(accfort_directive *);
 
@@ -128,8 +129,8 @@ static bool is_shared(const afrt_device *device, const void *address) {
 static bool is_present(const afrt_shape *shape) {
     afrt_action action = begin(AFRT_ROUTINE(is_present));
     afrt_mapping *mapping = afrt_mapping_at(action.device, shape->start);
-    bool present =
-        is_shared(action.device, (void *)shape->start) || (mapping && afrt_covers(mapping, shape));
+    bool present = is_shared(action.device, (void *)shape->start) ||
+                   (mapping && afrt_holds_all(mapping, shape));
     afrt_end_action(&action);
     return present;
 }
@@ -158,18 +159,10 @@ AFRT_PROCEDURE(void *, deviceptr, (char *data)) {
     return address;
 }
 
-/* A walk of the whole table: a second index would slow every map for the sake of this routine. */
 AFRT_PROCEDURE(void *, hostptr, (char *address)) {
     afrt_action action = begin(AFRT_ROUTINE(hostptr));
-    char *data = is_shared(action.device, address) ? address : NULL;
-    uintptr_t start = 0;
-    for (afrt_mapping *m; (m = afrt_first_mapping(action.device, start, UINTPTR_MAX));) {
-        uintptr_t offset = (uintptr_t)address - (uintptr_t)m->device;
-        start = m->host.end;
-        if (offset >= m->host.end - m->host.start) continue;
-        data = (char *)(m->host.start + offset);
-        break;
-    }
+    char *data = afrt_host_address(action.device, address);
+    if (!data && is_shared(action.device, address)) data = address;
     afrt_end_action(&action);
     return data;
 }

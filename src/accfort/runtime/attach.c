@@ -1,6 +1,6 @@
 /* Descriptors whose device copy points at device memory (OpenACC 2.6.8). */
 #include "errors.h"
-#include "present.h"
+#include "members.h"
 
 typedef struct {
     afrt_node host;
@@ -87,6 +87,7 @@ void afrt_detach(const afrt_action *action, void *descriptor, bool finalize) {
     afrt_touch(action, parent);
     if (!finalize && --a->count) return;
     write_descriptor(action, parent, &a->host, descriptor);
+    afrt_unsettle_members(parent);
     forget(device, &a->host);
 }
 

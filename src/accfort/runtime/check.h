@@ -17,6 +17,7 @@ void afrt_check_shared(char *start, size_t bytes);
 void afrt_check_called(const char *start, const char *name);
 void afrt_check_released(char *start);
 void afrt_check_mapped(const afrt_mapping *mapping);
+void afrt_check_widened(const afrt_mapping *mapping, const char *old_device_start);
 void afrt_check_unmapped(const afrt_mapping *mapping);
 /* A clause has found the mapping, and given its variable a device address. */
 void afrt_check_named(const afrt_mapping *mapping, const accfort_map *map);

@@ -298,6 +298,16 @@ static afrt_window *window_of(const afrt_mapping *mapping) {
                   : NULL;
 }
 
+void afrt_check_widened(const afrt_mapping *mapping, const char *old_start) {
+    afrt_check_lock();
+    afrt_shadow *shadow = afrt_shadow_at(old_start);
+    afrt_window *old =
+        shadow ? afrt_window_over(shadow, (uintptr_t)old_start - shadow->device.start) : NULL;
+    if (old) remove_window(old);
+    afrt_check_unlock();
+    afrt_check_mapped(mapping);
+}
+
 void afrt_check_named(const afrt_mapping *mapping, const accfort_map *map) {
     afrt_check_lock();
     afrt_window *window = window_of(mapping);

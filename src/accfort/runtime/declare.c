@@ -5,6 +5,7 @@
 #include "cuda_device.h"
 #include "errors.h"
 #include "managed.h"
+#include "parts.h"
 #include "registry.h"
 
 struct afrt_follower {
@@ -40,7 +41,13 @@ static afrt_mapping *hold(const afrt_action *action, const accfort_clause *claus
         mapping =
             afrt_add_mapping(action, clause, shape, afrt_allocate_for(action, clause, shape, fill));
         if (uploads) afrt_transfer(action, mapping, shape, AFRT_UPLOAD);
+        if (shape->rank) afrt_add_part(action, mapping, shape);
+    } else if (mapping->parts && !afrt_covering_part(mapping, shape)) {
+        afrt_add_part(action, mapping, shape);
+        if (uploads) afrt_transfer_parts(action, mapping, shape, AFRT_UPLOAD, AFRT_ARRIVING);
     }
+    /* That part stays as long as the mapping does. */
+    if (mapping->parts) afrt_part_for(mapping, shape)->structured++;
     mapping->structured++;
     return mapping;
 }

@@ -16,9 +16,13 @@ static void add(const search *s, const accfort_member *member, char *descriptor)
     char *data;
     afrt_cuda_block block;
     memcpy(&data, descriptor, sizeof data);
-    if (!data || afrt_tree_at(&s->device->attachments, (uintptr_t)descriptor)) return;
-    if (afrt_find_block(data, &block) && block.memory < ACCFORT_CUDA_PINNED) return;
     afrt_members *found = s->found;
+    found->has_met_null |= !data;
+    if (!found->wants_all) {
+        if (!data || afrt_tree_at(&s->device->attachments, (uintptr_t)descriptor)) return;
+        if (afrt_find_block(data, &block) && block.memory < ACCFORT_CUDA_PINNED) return;
+    }
+    if (!afrt_mapping_at(s->device, (uintptr_t)descriptor)) return;
     if (found->count == found->capacity) {
         found->capacity = 2 * found->capacity + 16;
         found->items = afrt_reallocate(found->items, found->capacity * sizeof *found->items);
@@ -48,6 +52,32 @@ void afrt_find_members(afrt_members *found, afrt_device *device, const accfort_m
                        const accfort_member *table, int64_t first) {
     search s = {found, device, map->clause, table};
     search_array(&s, map->base, map->bounds, map->rank, first);
+}
+
+typedef struct afrt_settled {
+    struct afrt_settled *next;
+    const accfort_member *table;
+} settled;
+
+void afrt_find_own_members(afrt_members *found, afrt_device *device, const accfort_map *map,
+                           afrt_mapping *mapping) {
+    const accfort_member *table = ((const accfort_deep_clause *)map->clause)->members;
+    for (const settled *s = mapping->settled; s; s = s->next)
+        if (s->table == table) return;
+    size_t before = found->count;
+    found->has_met_null = false;
+    afrt_find_members(found, device, map, table, 0);
+    afrt_shape shape, whole;
+    afrt_shape_of_map(&shape, map, &map->clause->place);
+    afrt_shape_of_bytes(&whole, mapping->host.start, mapping->host.end - mapping->host.start);
+    if (found->count > before || found->has_met_null || !afrt_shape_includes(&shape, &whole)) return;
+    settled *s = afrt_allocate(sizeof *s);
+    *s = (settled){mapping->settled, table};
+    mapping->settled = s;
+}
+
+void afrt_unsettle_members(afrt_mapping *mapping) {
+    for (settled *s; (s = mapping->settled); free(s)) mapping->settled = s->next;
 }
 
 static int64_t element_size(const afrt_member *item) {

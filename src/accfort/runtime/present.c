@@ -2,6 +2,8 @@
 
 #include "check.h"
 #include "errors.h"
+#include "members.h"
+#include "parts.h"
 
 char *afrt_allocate_for(const afrt_action *action, const accfort_clause *clause,
                         const afrt_shape *shape, afrt_fill fill) {
@@ -45,7 +47,40 @@ void afrt_remove_mapping(const afrt_action *action, afrt_mapping *mapping) {
     afrt_tree_remove(&device->mappings, &mapping->host);
     atomic_store_explicit(&device->has_mappings, device->mappings.count, memory_order_relaxed);
     if (!mapping->borrowed) release_memory(device, mapping);
+    for (afrt_part *part; (part = mapping->parts); free(part)) mapping->parts = part->next;
+    afrt_unsettle_members(mapping);
     free(mapping);
+}
+
+bool afrt_widen_mapping(const afrt_action *action, afrt_mapping *mapping, const afrt_shape *shape) {
+    if (afrt_covers(mapping, shape)) return true;
+    afrt_device *device = action->device;
+    const afrt_shared_block *block = mapping->shared;
+    uintptr_t start = shape->start < mapping->host.start ? shape->start : mapping->host.start;
+    uintptr_t end = shape->end > mapping->host.end ? shape->end : mapping->host.end;
+    char *first = afrt_translate(mapping, start), *old = mapping->device;
+    if (!block || first < block->start ||
+        afrt_translate(mapping, end) > block->start + block->bytes ||
+        afrt_first_mapping(device, start, end) != mapping ||
+        (end > mapping->host.end && afrt_first_mapping(device, mapping->host.end, end)))
+        return false;
+    afrt_tree_remove(&device->mappings, &mapping->host);
+    mapping->host = (afrt_node){.start = start, .end = end};
+    mapping->device = first;
+    afrt_tree_insert(&device->mappings, &mapping->host);
+    if (afrt_checking) afrt_check_widened(mapping, old);
+    return true;
+}
+
+/* A second index would slow every map, for the sake of two rare questions. */
+char *afrt_host_address(afrt_device *device, const char *address) {
+    uintptr_t start = 0;
+    for (afrt_mapping *m; (m = afrt_first_mapping(device, start, UINTPTR_MAX));) {
+        uintptr_t offset = (uintptr_t)address - (uintptr_t)m->device;
+        if (offset < m->host.end - m->host.start) return (char *)(m->host.start + offset);
+        start = m->host.end;
+    }
+    return NULL;
 }
 
 void afrt_touch(const afrt_action *action, afrt_mapping *mapping) {

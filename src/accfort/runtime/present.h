@@ -13,7 +13,8 @@ typedef struct {
     int queue;
 } afrt_action;
 
-/* Device memory that several mappings lie in, at the distances that they have on the host. */
+/* Device memory that several mappings lie in, at the distances that they have on the host, or that
+ * has room for a mapping to widen. */
 typedef struct {
     char *start;
     size_t bytes, pieces;
@@ -23,7 +24,11 @@ typedef struct afrt_mapping {
     afrt_node host;
     char *device;
     afrt_shared_block *shared; /* NULL if it has its memory to itself */
+    struct afrt_part *parts;   /* NULL if it has no gaps */
     int64_t structured, dynamic;
+    const char *entered_as; /* the last pointer or allocatable by which `enter data` named it */
+    /* The member tables that have found every component attached, since the last detach. */
+    struct afrt_settled *settled;
     accfort_clause clause; /* that created it */
     uint64_t born;         /* the device's serial at that time */
     /* The queues that have been given work on it, and when that last happened. */
@@ -73,6 +78,10 @@ char *afrt_allocate_for(const afrt_action *, const accfort_clause *, const afrt_
 afrt_mapping *afrt_add_mapping(const afrt_action *, const accfort_clause *, const afrt_shape *,
                                char *device);
 void afrt_remove_mapping(const afrt_action *, afrt_mapping *);
+/* Makes it cover the shape, if its device memory has the room and no mapping is in the way. */
+bool afrt_widen_mapping(const afrt_action *, afrt_mapping *, const afrt_shape *);
+/* NULL if no mapping has that device address. It walks the whole table. */
+char *afrt_host_address(afrt_device *, const char *address);
 /* Records that the action's queue has work that uses the mapping. */
 void afrt_touch(const afrt_action *, afrt_mapping *);
 /* Orders what the action does next after the other queues' work on the mapping. */

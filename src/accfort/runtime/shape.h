@@ -13,7 +13,7 @@ typedef struct {
     int rank; /* 0 if the bytes are contiguous */
     struct {
         size_t count, stride;
-    } dims[AFRT_MAX_RANK];
+    } dims[AFRT_MAX_RANK]; /* by ascending stride */
 } afrt_shape;
 
 /* gfortran's array descriptor. */
@@ -41,9 +41,19 @@ static inline size_t afrt_span(const afrt_shape *shape) { return shape->end - sh
 
 /* Stops the program, naming `place`, if the section is not one of its array. */
 void afrt_shape_of_map(afrt_shape *shape, const accfort_map *map, const accfort_place *place);
+/* Gives what is wrong with it instead, or NULL. */
+const char *afrt_try_shape_of_map(afrt_shape *shape, const accfort_map *map);
 /* The whole array's bounds, in the form that a map has. */
 void afrt_bounds_of_descriptor(accfort_bound *bounds, const afrt_descriptor *descriptor, int rank,
                                size_t element_size);
+
+/* Whether the byte is the shape's. Lowers `end` to the next address where that may differ. */
+bool afrt_shape_has(const afrt_shape *, uintptr_t address, uintptr_t *end);
+bool afrt_same_shape(const afrt_shape *, const afrt_shape *);
+bool afrt_shapes_meet(const afrt_shape *, const afrt_shape *);
+bool afrt_shape_includes(const afrt_shape *outer, const afrt_shape *inner);
+/* The bytes that one more step of its widest stride would skip. */
+size_t afrt_outer_gap(const afrt_shape *);
 
 /* All zeros is the first run. */
 typedef struct {

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from accfort.ir import fir, types
-from accfort.ir.core import Region
+from accfort.ir.analysis import memory
+from accfort.ir.core import Region, Value
 from accfort.ir.types import Box, Holder, Record, Type
 
 Member = tuple[Record, str]
@@ -30,6 +31,48 @@ def used_members(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
             elif isinstance(op, fir.Call) and op.callee not in called:
                 called.add(op.callee)
                 pending.append(bodies[op.callee])
+    return found
+
+
+def assigned_pointers(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
+    """The pointer components that it or its callees may assign, outside their own records."""
+    found: set[Member] = set()
+    pending, called = [region], set[str]()
+    while pending:
+        for op in pending.pop().walk():
+            changed = [op.address] if isinstance(op, fir.Store) else []
+            if isinstance(op, fir.Call):
+                changed = [op.arguments[position] for position in op.writes]
+                if op.callee in bodies and op.callee not in called:
+                    called.add(op.callee)
+                    pending.append(bodies[op.callee])
+            for address in changed:
+                if isinstance(address, fir.Coordinate) and _is_pointer(address.type):
+                    record = types.element_type(address.record.type)
+                    if isinstance(record, Record) and not _is_in_own_record(address):
+                        found.add((record, address.field))
+    return found
+
+
+def _is_pointer(type: Type) -> bool:
+    box = types.box_of(type)
+    return types.is_descriptor_storage(type) and box is not None and box.holder is Holder.POINTER
+
+
+def _is_in_own_record(address: Value) -> bool:
+    chain = memory.derivation(address)
+    return memory.is_own_memory(chain[0]) and not any(isinstance(op, fir.Load) for op in chain)
+
+
+def on_the_way(ends: set[Member], used: set[Member]) -> set[Member]:
+    """The `ends`, and those of `used` through which one of them is reached."""
+    found = set(ends)
+    while more := {
+        (record, name)
+        for record, name in used - found
+        if any(reachable(dict(record.fields)[name], found))
+    }:
+        found |= more
     return found
 
 
