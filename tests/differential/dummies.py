@@ -43,7 +43,7 @@ class Chain(Program):
             *(["far"], ["near"], ["external"], ["plain", "far"], ["plain", "far"]),
             *(["near", "far"], ["plain", "external"], ["near", "plain", "far"]),
         )
-        lines = [self.call(actual, places)] * self.pick(1, 1, 2)
+        lines = self.call(actual, places) * self.pick(1, 1, 2)
         mapped = f"a, {whole}" if "%" in whole else whole
         if self.held and self.chance(0.15):  # leaves the host's copy stale
             lines = ["!$acc kernels", f"{whole} = {whole} + 1", "!$acc end kernels", *lines]
@@ -100,7 +100,7 @@ class Chain(Program):
         return whole, actual
 
     def call(self, actual, places):
-        """Writes the procedures of the chain, and gives the call of the first."""
+        """Writes the procedures of the chain, and gives the calls of the first."""
         place, *rest = places
         kinds = [*SEQUENCES, "contiguous", "contiguous"] * (not (self.has_gaps and self.held))
         if place == "external" and kinds:
@@ -120,16 +120,24 @@ class Chain(Program):
             passed = (
                 Actual("x", kind * (kind == actual.attribute)) if whole else Actual(self.section())
             )
-            body = [self.call(passed, rest)]
+            body = self.call(passed, rest)
         else:
             dummies += ["integer :: i, j"]
             body = self.region(kind)
         body = ["if (present(x)) then", *body, "end if"] if is_optional else body
-        getattr(self, place).extend(
-            [f"subroutine {name}(n, m, y, x)", *dummies, *body, "end subroutine"]
-        )
-        omitted = f"call {name}(n, m, y)\n" * (is_optional and self.chance(0.5))
-        return f"{omitted}call {name}(n, m, y, {actual.text})"
+        if place != "external" and self.chance(0.15):
+            kind, call = "function", f"if ({name}(n, m, y{{}}) /= m) error stop"
+            dummies.append(f"integer :: {name}")
+            body.append(f"{name} = m")
+        else:
+            kind, call = (
+                "subroutine",
+                "if (m > 0) " * self.chance(0.15) + f"call {name}(n, m, y{{}})",
+            )
+        getattr(self, place).extend([f"{kind} {name}(n, m, y, x)", *dummies, *body, f"end {kind}"])
+        keyword = "x=" * (place != "external" and self.chance(0.2))
+        calls = [call.format("")] * (is_optional and self.chance(0.5))
+        return [*calls, call.format(f", {keyword}{actual.text}")]
 
     def dummy(self, kind, is_optional):
         last = {
@@ -166,6 +174,7 @@ class Chain(Program):
         clauses = [f" copy({named})", *[""] * is_sized]
         if self.held:
             clauses += [f" present({named})", *[" present(x)"] * (kind == "one")]
+            clauses += [" default(present) copy(y)"] * is_sized
         data = self.pick(*clauses)
         column = "mod(i, m) + 1"
         own, other = self.element("i", "j"), self.element("mod(7 * i, n) + 1", column)

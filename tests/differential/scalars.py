@@ -169,7 +169,7 @@ class Nests(Program):
         target = self.output(loops, len(loops))
         if not used:
             return [f"{target.text} = {self.value(target.type, loops, known)}"]
-        if len(used) == 1 and self.chance(0.6):
+        if len(used) == 1 and self.chance(0.3):  # more would hide too many earlier stores
             return [f"{target.text} = {used[0].text} + {self.small(loops).text}"]
         terms = (f"{weight} * {INTEGER.of(v)}" for weight, v in enumerate([target, *used], 1))
         return [f"{target.text} = mod({' + '.join(terms)}, 211)"]
@@ -335,7 +335,7 @@ class Nests(Program):
 
     def block(self, loops, known, duties):
         first, lines = len(known), []
-        if self.chance(0.35):
+        if self.chance(0.25):
             lines += self.temporary(loops, known)
         if all(loop.mode != "independent" for loop in loops) and self.chance(self.SCRATCH):
             lines += self.scratch(loops, known)
@@ -346,11 +346,11 @@ class Nests(Program):
                 lines += self.loop_with_results(loops, known, passed)
         for duty in duties:
             lines += duty(loops, known)
-        if self.chance(0.15):
+        if self.chance(0.1):
             inside = list(known)
             branch = self.temporary(loops, inside) + self.store(loops, inside, inside[-1:])
             lines += [f"if ({self.test(loops, known)}) then", *branch, "end if"]
-        if known[first:] or not lines or self.chance(0.3):
+        if known[first:] or not lines or self.chance(0.2):
             lines += self.store(loops, known, known[first:])
         return lines
 
