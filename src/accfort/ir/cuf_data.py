@@ -83,12 +83,17 @@ class Alias(Step):
 
 @op
 class Bind(Step):
-    """Makes the host's descriptor for an `acc.global` lead to the current device's copy."""
+    """Makes the host's descriptor for an `acc.global` lead to the current device's copy.
+
+    All host threads have that one descriptor. A transfer or a kernel loop finds its own device's
+    copy all the same, which a procedure to which the address `is_passed` cannot do.
+    """
 
     NAME = "cuf.bind"
     name: Symbol
     holds: Type
     lowers: tuple[int, ...] = ()
+    is_passed: bool = False
 
 
 @op
@@ -97,6 +102,7 @@ class DeviceAddress(Op):
 
     NAME = "cuf.device_address"
     name: Symbol
+    is_passed: bool = False
 
 
 @op

@@ -140,7 +140,9 @@ class _Step:
         assert isinstance(reference, VariableRef)
         slot, _ = self.file.slot(reference.variable, reference.location)
         lowers = tuple(cuda_data.static_bounds(reference.variable)[0::2])
-        return cuf_data.Bind(slot.name, slot.holds, lowers, statement=self.place.statement.index)
+        return cuf_data.Bind(
+            slot.name, slot.holds, lowers, len(arguments) > 1, statement=self.place.statement.index
+        )
 
     def variable(self, text: Text, *, real_descriptor: bool = False) -> Value:
         """A whole variable or component."""

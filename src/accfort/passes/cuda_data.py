@@ -64,7 +64,7 @@ class _Site:
         box = types.Box(deferred, types.Holder.HEAP, contiguous=True)
         self.point(
             builder.add(cuf_data.HostAddress(step.name, type=Ref(box))),
-            builder.add(cuf_data.DeviceAddress(step.name, type=BYTES)),
+            builder.add(cuf_data.DeviceAddress(step.name, step.is_passed, type=BYTES)),
             [builder.constant(extent or 0) for extent in static],
             [builder.constant(lower) for lower in step.lowers],
         )

@@ -62,5 +62,7 @@ void accfort_cuda_begin(accfort_directive *directive, int64_t stream);
 #define ACCFORT_CUDA_MANAGED_VARIABLE (UINT64_C(1) << 27)
 /* The address of those bytes on the current device. It is cheap after the first call. */
 void *accfort_cuda_variable(accfort_global *global);
+/* The same, for an argument. It stops the program if OpenMP's threads may mix up their devices'. */
+void *accfort_cuda_passed_variable(const accfort_place *place, accfort_global *global);
 
 #endif

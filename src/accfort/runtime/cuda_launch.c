@@ -37,8 +37,11 @@ void accfort_cuda_begin(accfort_directive *directive, int64_t stream) {
                    afrt_error_text(code));
     bool is_awaited = false;
     for (int64_t i = 0; i < directive->map_count; i++) {
-        const accfort_map *map = &directive->maps[i];
+        accfort_map *map = &directive->maps[i];
         uint64_t flags = map->clause->flags;
+        afrt_cuda_block block;
+        if (flags & ACCFORT_DEVPTR && afrt_variable_users > 1 && afrt_find_block(map->base, &block))
+            afrt_use_own_copy(directive->place, &map->device, &block);
         is_awaited |= flags & ACCFORT_FROM && !(flags & ACCFORT_UNMODIFIED);
         /* The host may change its data once the loop is launched, and only a little is captured. */
         is_awaited |= flags & ACCFORT_TO && !(flags & ACCFORT_MANAGED_DEVPTR) &&

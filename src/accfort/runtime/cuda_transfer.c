@@ -226,16 +226,6 @@ static bool is_only_on(const afrt_cuda_block *block, const afrt_device *device) 
     return block->device == device && block->memory == ACCFORT_CUDA_DEVICE;
 }
 
-/* All host threads find a module variable through one descriptor, which another may just have set
- * for its own device. */
-static void use_own_copy(const accfort_place *place, char **start, afrt_cuda_block *block) {
-    if (!block->variable || afrt_variable_users < 2 || is_only_on(block, afrt_cuda_device(place)))
-        return;
-    size_t offset = (uintptr_t)*start - block->node.start;
-    *start = (char *)accfort_cuda_variable(block->variable) + offset;
-    afrt_find_block(*start, block);
-}
-
 void accfort_cuda_transfer(const accfort_place *place, void *to, const void *from, int64_t sides,
                            int64_t element_size, int64_t rank, const int64_t *extents,
                            const int64_t *to_strides, const int64_t *from_strides) {
@@ -257,7 +247,7 @@ void accfort_cuda_transfer(const accfort_place *place, void *to, const void *fro
                                   "it, and allocate it again", side == TO ? "target" : "source");
             continue;
         }
-        use_own_copy(place, &p.start[side], &blocks[side]);
+        afrt_use_own_copy(place, &p.start[side], &blocks[side]);
         uintptr_t low, high;
         find_span(&p, side, &low, &high);
         if (blocks[side].memory != AFRT_REGISTERED &&

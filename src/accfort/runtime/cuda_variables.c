@@ -120,3 +120,44 @@ void *accfort_cuda_variable(accfort_global *global) {
     pthread_mutex_unlock(&device->lock);
     return address;
 }
+
+/* All host threads find a module variable through one descriptor, which another may just have set
+ * for its own device. */
+void afrt_use_own_copy(const accfort_place *place, char **start, afrt_cuda_block *block) {
+    if (!block->variable || afrt_variable_users < 2) return;
+    if (block->memory != ACCFORT_CUDA_DEVICE || block->device == afrt_cuda_device(place)) return;
+    size_t offset = (uintptr_t)*start - block->node.start;
+    *start = (char *)accfort_cuda_variable(block->variable) + offset;
+    afrt_find_block(*start, block);
+}
+
+__attribute__((weak, visibility("default"))) int omp_in_parallel(void);
+
+void *accfort_cuda_passed_variable(const accfort_place *place, accfort_global *global) {
+    /* The first thread of a team to pass each variable, and its device. */
+    typedef struct {
+        afrt_node node; /* starts at the address of the accfort_global */
+        pthread_t thread;
+        afrt_device *device;
+    } passer;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static afrt_tree passers;
+    if (!omp_in_parallel || !omp_in_parallel()) return accfort_cuda_variable(global);
+    afrt_device *device = afrt_cuda_device(place);
+    pthread_mutex_lock(&lock);
+    passer *first = (passer *)afrt_tree_at(&passers, (uintptr_t)global);
+    if (!first) {
+        first = afrt_allocate(sizeof *first);
+        *first = (passer){{.start = (uintptr_t)global, .end = (uintptr_t)global + 1},
+                          pthread_self(), device};
+        afrt_tree_insert(&passers, &first->node);
+    }
+    if (pthread_equal(first->thread, pthread_self())) first->device = device;
+    bool is_apart = first->device != device;
+    pthread_mutex_unlock(&lock);
+    if (is_apart)
+        afrt_fatal(place, "threads that use different devices pass the module's '%s', and one may "
+                          "get another's copy; name it in the kernel itself, or allocate one for each",
+                   global->clause.name);
+    return accfort_cuda_variable(global);
+}

@@ -12,6 +12,9 @@ from accfort.targets.llvm.writer import FunctionWriter, Handler
 
 def _device_address(writer: FunctionWriter, op: cuf_data.DeviceAddress) -> str:
     slot = symbol(slot_symbol(op.name))
+    if op.is_passed:
+        arguments = [f"ptr {writer.module.place(op.location)}", f"ptr {slot}"]
+        return control.call_runtime(writer, "cuda_passed_variable", arguments, "ptr")
     return control.call_runtime(writer, "cuda_variable", [f"ptr {slot}"], "ptr")
 
 

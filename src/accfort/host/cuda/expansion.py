@@ -15,6 +15,7 @@ The result is read as the source was. Each such call is lowered to a `cuf` op, w
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -32,6 +33,10 @@ from accfort.host.cuda.names import static_variables
 from accfort.host.editor import Editor
 from accfort.host.implicit_variables import mentions
 from accfort.ir import cuf_data
+
+# Calls and OpenACC's regions keep the address that they are given.
+_PASSES = re.compile(r"^\s*(?:parallel|kernels|serial)\b|\bcall\b|\bcuda\w+\s*\(", re.I)
+_KERNEL_LOOP = re.compile(r"\s*kernel\s*do", re.I)
 
 
 @dataclass(frozen=True)
@@ -136,9 +141,10 @@ class _Unit:
             holder = next((outer for outer in place.around if outer.kind in MASKED), holder)
             for name, variable in static_variables(text, place.scope).items():
                 if variable.cuda != "managed":
-                    found.setdefault(holder, {})[_binding(name)] = None
+                    is_passed = _PASSES.search(text) is not None and not _KERNEL_LOOP.match(text)
+                    found.setdefault(holder, {})[_binding(name, is_passed=is_passed)] = None
         return found
 
 
-def _binding(name: str) -> str:
-    return f"call {cuf_data.BIND}({name})"
+def _binding(name: str, *, is_passed: bool = False) -> str:
+    return f"call {cuf_data.BIND}({name}{', passed' * is_passed})"

@@ -154,5 +154,6 @@ def _differ(builder: Builder, old: Value, new: Value) -> Value:
         pairs = zip(builder.parts(old), builder.parts(new), strict=True)
         return builder.either(*(_differ(builder, *pair) for pair in pairs))
     if isinstance(old.type, Float):
-        old, new = (builder.bitcast(value, Integer(value.type.bits)) for value in (old, new))
+        word = Integer(old.type.bits)
+        old, new = builder.bitcast(old, word), builder.bitcast(new, word)
     return builder.compare("ne", old, new)
