@@ -2,12 +2,16 @@
 
     acc.launch @k numGangs(%n)    becomes    acc.launch @k numGangs(%n) automatic(1)
 
-A count that suits a GPU would cut each thread's range into thousands of pieces. An implementation
-may use fewer gangs than it is asked for (OpenACC 2.5.10), but a program that has each gang leave a
-mark, deals out chunks itself, or may count on a fresh firstprivate copy, gets them all.
+A count that suits a GPU would cut each thread's range into thousands of pieces.
+
+Legal always, as an implementation may use fewer gangs than it is asked for (OpenACC 2.5.10). Yet a
+program gets them all if it could tell: if each gang leaves a mark, if it deals out chunks itself,
+or if an iteration of a gang loop may read private data that it did not write.
 """
 
 from __future__ import annotations
+
+from collections import Counter
 
 from accfort.ir import acc, fir
 from accfort.ir.analysis import memory
@@ -28,14 +32,28 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _hands_on_copies(region: acc.ComputeRegion) -> bool:
-    """Whether an iteration may read what an earlier one left in a variable of their gang."""
-    written = {memory.root_of(a.address) for a in memory.accesses(region.body) if a.writes}
-    scalars = filter(is_cell, region.privates)
-    copies = [op for op in (*region.firstprivates, *scalars) if op in written]
-    gang_loops = (loop for loop in region.body.all(acc.Loop) if loop.gang)
-    return not all(map(is_cell, copies)) or any(
-        any(map(Liveness(loop.body, copies).at_entry, copies)) for loop in gang_loops
-    )
+    """Whether an iteration may read what was left in its gang's memory before it started."""
+    loops = [loop for loop in region.body.all(acc.Loop) if loop.gang]
+    everywhere = Counter(memory.root_of(a.address) for a in memory.accesses(region.body))
+    inside = [list(memory.accesses(loop.body)) for loop in loops]
+    written = {memory.root_of(a.address) for own in inside for a in own if a.writes}
+    for loop, accesses in zip(loops, inside, strict=True):
+        counts = Counter(memory.root_of(access.address) for access in accesses)
+        copies = [
+            root
+            for root in counts
+            if root in written
+            and (isinstance(root, acc.Private | acc.Firstprivate) or _is_scratch(root))
+            and not (loop.body.contains(root) or root in loop.replicas())
+        ]
+        cells = list(filter(is_cell, copies))
+        if any(map(Liveness(loop.body, cells).at_entry, cells)) or any(
+            isinstance(array, acc.Firstprivate) or counts[array] < everywhere[array]
+            for array in copies
+            if not is_cell(array)
+        ):
+            return True
+    return False
 
 
 def _only_shares_loops(region: Region) -> bool:

@@ -5,6 +5,9 @@
 becomes `acc.compute_region { A ; acc.launch @k automatic(1) ; C }`, with the loop in @k. One
 thread runs A and C, and the launch returns when all gangs are done, which is the order that
 `kernels` promises (OpenACC 2.5.3).
+
+Legal for any gang loop there, since nothing branches out of one. A scalar is passed by value only
+if nothing in the loop may change it.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""Puts a routine's body in place of a call, and values in place of the scalars that held them."""
+"""Puts a routine's body in place of a call, and values in place of the scalars that held them.
+
+Inlining is legal for any routine that does not recurse. What its declarations promise of aliasing
+holds only within one call, and is dropped. A stored value is forwarded only from a scalar whose
+address has no use but in loads and stores, and never past a label or round a loop that assigns it.
+"""
 
 from __future__ import annotations
 
@@ -28,14 +33,22 @@ class Inliner:
             called.update(call.callee for call in calls)
             if (depth := depth + 1) > len(called):  # only recursion goes so deep
                 return False
+            if not all(call.callee in self.bodies for call in calls):
+                return False
             for call in calls:
-                callee = self.bodies.get(call.callee)
-                if callee is None or (budget := budget - len(callee.body.walk())) < 0:
+                if (budget := budget - len(self.bodies[call.callee].body.walk())) < 0:
                     return False
-                self.inline(call, callee, region)
+            results: dict[Value, Value] = {}
+            for call in calls:
+                results |= self._expand(call, self.bodies[call.callee])
+            region.replace_uses(results)
         return True
 
     def inline(self, call: fir.Call, callee: fir.Function, region: Region) -> None:
+        region.replace_uses(self._expand(call, callee))
+
+    def _expand(self, call: fir.Call, callee: fir.Function) -> dict[Value, Value]:
+        """Gives what stands for the call's result."""
         body, builder = callee.clone({}).body, Builder.before(call)
         replacements: dict[Value, Value] = dict(zip(body.arguments, call.arguments, strict=True))
         suffix = f".{self.tag}{next(self.numbers)}"
@@ -55,9 +68,9 @@ class Inliner:
         body.replace_uses(replacements)
         with builder.scope():
             builder.move(*body.take_ops())
-        if result is not None:
-            region.replace_uses({call: builder.load(result)})
+        results: dict[Value, Value] = {call: builder.load(result)} if result else {}
         call.erase()
+        return results
 
 
 def forward_stores(region: Region, *, through_branches: bool = False) -> None:
@@ -78,18 +91,19 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
     replacements: dict[Value, Value] = {}
 
     def visit(own: Region, known: dict[Value, Value]) -> dict[Value, Value]:
+        dropped: set[Op] = set()
         for op in list(own.ops):
             op.replace_operands(replacements)
             if isinstance(op, fir.Store) and op.address in cells:
                 known[op.address] = op.value
             elif isinstance(op, fir.Load) and op.address in known:
                 replacements[op] = known[op.address]
-                op.erase()
+                dropped.add(op)
             elif isinstance(op, fir.Label):
                 if op.name in targets:
                     known.clear()
                 else:
-                    op.erase()
+                    dropped.add(op)
             elif op.REGIONS:
                 stored = {store.address for inner in op.regions() for store in inner.all(fir.Store)}
                 kept = {cell: value for cell, value in known.items() if cell not in stored}
@@ -98,13 +112,23 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
                 if through_branches and isinstance(op, fir.If):
                     kept |= _selections(op, ends[0], ends[1])
                 known = kept
+        _discard(own, dropped)
         return known
 
     visit(region, {})
-    for cell, users in region.uses().items():
-        if cell in cells and all(isinstance(user, fir.Store) for user in users):
-            for user in users:
-                user.erase()
+    unread = {
+        user
+        for cell, users in region.uses().items()
+        if cell in cells and all(isinstance(user, fir.Store) for user in users)
+        for user in users
+    }
+    for own in {store.parent for store in unread if store.parent}:
+        _discard(own, unread)
+
+
+def _discard(region: Region, ops: set[Op]) -> None:
+    """At once, as to erase each would take a search."""
+    region.ops = [op for op in region.ops if op not in ops]
 
 
 def _selections(

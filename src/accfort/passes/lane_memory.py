@@ -1,4 +1,8 @@
-"""Gives the values and private variables of a strip an element for each lane, side by side."""
+"""Gives the values and private variables of a strip an element for each lane, side by side.
+
+Legal if every access to a private variable has an address computed from that variable itself.
+What a private pointer leads to is then shared memory, and stays where it is.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from accfort.ir import fir, types
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.lanes import direct_root
 from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
@@ -53,6 +58,9 @@ class Memory:
     def __init__(self, strips: Strips, region: Region) -> None:
         self.strips, self.region, self.layout = strips, region, strips.layout
         self.spills: dict[Value, LaneArray] = {}
+        self.lane_of = {
+            op: own.loop.body.arguments[0] for own in strips.passes for op in own.body.ops
+        }
 
     def lay_out(self) -> None:
         passes, private = self.strips.passes, set(self.strips.private)
@@ -60,15 +68,14 @@ class Memory:
             if isinstance(access.op, fir.Load | fir.Store) and isinstance(
                 access.op.address, fir.ArrayCoor
             ):
-                access.op.own_element = memory.root_of(access.op.address) not in private
+                access.op.own_element = direct_root(access.op.address) not in private
         for own in passes:
             self.connect(own)
         users: dict[Value, dict[LanePass, list[Op]]] = {}
         for own in passes:
             for access in memory.accesses(own.body):
-                users.setdefault(memory.root_of(access.address), {}).setdefault(own, []).append(
-                    access.op
-                )
+                if (root := direct_root(access.address)) is not None:
+                    users.setdefault(root, {}).setdefault(own, []).append(access.op)
         cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]] = {own: [] for own in passes}
         for variable in self.strips.private:
             self.expand(variable, users.get(variable, {}), cells)
@@ -98,8 +105,7 @@ class Memory:
                 return
             if value not in self.spills:
                 self.spills[value] = strips.lane_array(value.type)
-                maker = next(other for other in strips.passes if other.body.contains(value))
-                self.spills[value].store(Builder.after(value), value, maker.loop.body.arguments[0])
+                self.spills[value].store(Builder.after(value), value, self.lane_of[value])
             copies[value] = self.spills[value].load(builder, lane)
 
         for op in ops:
@@ -123,7 +129,7 @@ class Memory:
             return
         if len(owners) == 1 and owners[0].loop.parent is variable.parent:
             return  # one lane is done with it before the next starts
-        held, width = variable.type.target, self.strips.width
+        held, width = variable.type.target, self.strips.stride
         accesses = [op for ops in users.values() for op in ops]
         is_plain = all(isinstance(op, fir.Load | fir.Store) for op in accesses)
         if (
@@ -146,19 +152,19 @@ class Memory:
         before = Builder.before(variable)
         size = before.times(variable.count or before.constant(1), self.layout.size(held))
         variable.count = before.times(variable.count or before.constant(1), width)
-        variable.level = "vector"
+        variable.level, others = "vector", before.minus(width, 1)
         for own, ops in users.items():
             lane = own.loop.body.arguments[0]
             for op in dict.fromkeys(ops):
                 at = Builder.before(op)
                 moved: dict[Value, Value] = {}
                 for address in op.operands():
-                    if not (memory.is_address(address) and memory.root_of(address) is variable):
+                    if not (memory.is_address(address) and direct_root(address) is variable):
                         continue
                     if is_even:
                         distance = at.minus(*(at.convert(a, I64) for a in (address, variable)))
                         distance = at.plus(
-                            at.times(distance, width - 1), at.times(lane, self.layout.size(element))
+                            at.times(distance, others), at.times(lane, self.layout.size(element))
                         )
                         moved[address] = at.offset(address, distance)
                     else:

@@ -7,6 +7,10 @@ are left to the vectorizer, which is told which loops are independent.
 A collapsed nest is shared out by its total count, and the runtime cuts a range into rectangles:
 
     acc.walk (j, i) { ^(j0, j1, i0, i1): fir.do_loop j0 to j1 { fir.do_loop i0 to i1 { B } } }
+
+Legal as the loop's clauses stand: each iteration runs once, and a gang's run in order. Only a loop
+that is independent is marked so, and only a kernel's sole gang loop, with the flag `lanes`, is
+dealt out in small chunks.
 """
 
 from __future__ import annotations

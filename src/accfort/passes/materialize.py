@@ -12,21 +12,29 @@ becomes, in a kernel with several gangs,
 
 Threads add their totals in order, so the rounding is the same on every run. A variable that no
 other thread sees takes the loop's result at once.
+
+It is legal for iterations to share one private copy while they take turns. A loop gets the flag
+`lanes`, and a copy for each iteration, only if it is independent, leaves no last value, and writes
+no private memory from outside it but its scalar reductions. The user's `vector` clause vouches for
+arrays.
 """
 
 from __future__ import annotations
 
-from accfort.ir import acc, arith, fir
+from collections.abc import Iterator
+
+from accfort.ir import acc, arith, fir, types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.loops import may_deal_anew, terms
 from accfort.ir.analysis.reductions import (
     accumulating_steps,
     is_updated_at_once,
     reduction_operator,
 )
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import I1, Ref
+from accfort.ir.core import Argument, Op, Region, Value
+from accfort.ir.types import I1, I64, Ref
 from accfort.passes.context import PassContext
 from accfort.passes.copies import Recipes, allocate, forwarded, stored_once
 from accfort.passes.gpu.teams import has_many_gangs
@@ -51,6 +59,47 @@ def _can_run_in_step(loop: acc.Loop) -> bool:
     if loop.vector and not loop.chosen:  # the user promises that lanes can share the arrays
         shared = [root for root in shared if is_cell(root) or isinstance(root, acc.Reduction)]
     return not any(map(memory.is_own_memory, shared))
+
+
+def _may_reuse_dummy(loop: acc.Loop) -> bool:
+    """Whether a routine's loop may have its iterations take turns at its caller's private array."""
+    if loop.mode != "independent" or (loop.vector and not loop.chosen):
+        return False
+    for access in memory.accesses(loop.body):
+        if access.writes and isinstance(access.op, fir.Store | fir.Copy | fir.Call):
+            root, *steps = memory.derivation(access.address)
+            if isinstance(root, fir.Declare) and isinstance(memory.root_of(root.memory), Argument):
+                parts = (term for step in steps for term in _subscript_terms(step))
+                if set(loop.body.arguments).isdisjoint(parts):
+                    return True
+    return False
+
+
+def _subscript_terms(step: Value) -> list[Value]:
+    is_subscripted = isinstance(step, fir.ArrayCoor | fir.Slice)
+    operands = step.operands() if isinstance(step, Op) and is_subscripted else []
+    return [term for operand in operands for term in terms(operand)]
+
+
+def _assignments(variable: Value, uses: dict[Value, list[Op]]) -> Iterator[Op]:
+    """The ops that are sure to assign it, or an inner loop's copy whose last value it gets."""
+    for user in uses.get(variable, ()):
+        if isinstance(user, acc.Firstprivate):
+            yield from _assignments(user, uses) if user.last else ()
+        elif any(a.address is variable and not a.reads for a in memory.accesses_of(user)):
+            yield user
+
+
+def _differs(one: Value, other: Value, builder: Builder) -> Value:
+    """Bit for bit, so that a NaN equals itself."""
+    if isinstance(one.type, types.Complex):
+        pairs = zip(builder.parts(one), builder.parts(other), strict=True)
+        return builder.either(*(_differs(a, b, builder) for a, b in pairs))
+    if isinstance(one.type, types.Float):
+        one, other = (builder.bitcast(v, types.Integer(one.type.bits)) for v in (one, other))
+    elif isinstance(one.type, types.Box):
+        one, other = (builder.convert(builder.address(v), I64) for v in (one, other))
+    return builder.compare("ne", one, other)
 
 
 def _is_guarded_extreme(clause: acc.Reduction, body: Region, uses: dict[Value, list[Op]]) -> bool:
@@ -98,6 +147,8 @@ class _Function:
         for cache in self.function.body.all(acc.Cache):
             cache.erase()  # a hint, and a CPU's caches need none
         for loop in self.function.body.all(acc.Loop):
+            if self.function.role == "routine" and (loop.gang or loop.worker):
+                loop.mode = "seq" if _may_reuse_dummy(loop) else loop.mode
             loop.lanes = _can_run_in_step(loop)
         for owner in self.function.body.all(acc.Replicating):
             if owner.replicas():
@@ -133,7 +184,7 @@ class _Function:
                 continue
             elif isinstance(clause, acc.Firstprivate):
                 where = once if is_loop and not is_in_step else start
-                own = self.copy_in(clause, owner, uses[clause], where, end)
+                own = self.copy_in(clause, owner, uses, where, end)
                 replacements |= forwarded(clause, own, uses[clause], where)
             else:
                 own = self.recipes.private(clause, start if is_in_step else once, start)
@@ -157,7 +208,7 @@ class _Function:
         self,
         clause: acc.Firstprivate,
         owner: acc.Replicating,
-        users: list[Op],
+        uses: dict[Value, list[Op]],
         start: Builder,
         end: Builder,
     ) -> Value:
@@ -166,11 +217,18 @@ class _Function:
             return original  # within one thread the iterations keep their order
         own = self.recipes.firstprivate(clause, start)
         if clause.last:
-            self.keep_last(clause, own, users, end)
+            if isinstance(owner, acc.Loop) and may_deal_anew(self.function):
+                owner.gang_static = None  # so that a later thread has later iterations
+            self.keep_last(clause, own, uses, start.load(own), end)
         return own
 
     def keep_last(
-        self, clause: acc.Firstprivate, own: Value, users: list[Op], end: Builder
+        self,
+        clause: acc.Firstprivate,
+        own: Value,
+        uses: dict[Value, list[Op]],
+        first: Value,
+        end: Builder,
     ) -> None:
         """Each thread that assigned the scalar stores it in its turn, so the last one wins."""
         original = clause.var_ptr
@@ -181,11 +239,11 @@ class _Function:
         assigned = before.cell(before.constant(0, I1))
         kept = before.alloca(own.type.target if isinstance(own.type, Ref) else own.type)
         here = before.cell(before.constant(0, I1))
-        for user in users:
-            if any(a.writes and a.address is clause for a in memory.accesses_of(user)):
-                marker = Builder.before(user)
-                marker.store(marker.constant(1, I1), here)
-        with end.when(end.load(here)):
+        for user in _assignments(clause, uses):
+            marker = Builder.before(user)
+            marker.store(marker.constant(1, I1), here)
+        # Only the value shows whether a callee assigned it.
+        with end.when(end.either(end.load(here), _differs(first, end.load(own), end))):
             end.store(end.load(own), kept)
             end.store(end.constant(1, I1), assigned)
             end.store(end.constant(0, I1), here)

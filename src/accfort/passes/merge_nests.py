@@ -5,6 +5,11 @@
 becomes `acc.loop gang vector (k, j, i) { B }`. All three then keep a GPU's threads busy, if their
 levels were left to the compiler. On a CPU, levels say nothing of speed, and the one loop can be
 shared out evenly and gone through in the best order.
+
+Legal if both loops are independent, what stands between them only computes from memory that the
+nest leaves alone, and the outer loop has or could have the inner one's clauses. The inner bounds
+must be safe to work out even where the outer loop has no trips, so the inner steps are constants.
+Iterations may move to another gang only if no other gang loop could tell.
 """
 
 from __future__ import annotations
@@ -15,6 +20,7 @@ from functools import partial
 from accfort.ir import acc, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.loops import may_deal_anew
+from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.passes.context import PassContext
@@ -49,7 +55,7 @@ def _is_whole(loop: acc.Loop) -> bool:
 
 def _only_inner(loop: acc.Loop) -> acc.Loop | None:
     before, inner = loop.body.ops[:-1], next(reversed(loop.body.ops), None)
-    if not isinstance(inner, acc.Loop):
+    if not isinstance(inner, acc.Loop) or not all(map(constant_of, inner.steps)):
         return None
     writes = memory.Writes(loop.body)
 
@@ -112,6 +118,7 @@ def _merge(outer: acc.Loop, inner: acc.Loop) -> None:
     inner.erase()
     Builder(outer.body).move(*inner.body.take_ops())
     outer.body.replace_uses(replacements)
-    outer.concurrent, outer.vector = True, inner.vector
+    # The user's `vector` promised nothing of lanes that come from the outer loop.
+    outer.concurrent, outer.vector, outer.chosen = True, inner.vector, True
     if inner.gang:
         outer.gang, outer.gang_dim = True, inner.gang_dim

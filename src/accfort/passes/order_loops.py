@@ -6,6 +6,9 @@ of an array is done in slabs, a few rows high, so that those planes stay in the 
     acc.loop gang (k, j, i) { B }    becomes    acc.loop gang (slab, k) { acc.loop (j, i) { B } }
 
 A nest in which another index steps through another array, as in a transpose, is done in tiles.
+
+Legal for a nest with the flag `lanes`, whose iterations may go in any order. Those of a gang loop
+may move to another gang only if it is its kernel's only one, and has no `static`.
 """
 
 from __future__ import annotations

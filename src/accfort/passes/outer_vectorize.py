@@ -7,6 +7,9 @@ becomes, for each strip of some dozens of iterations,
     do lane { A } ; do k { do lane { B } } ; do lane { C }
 
 where LLVM vectorizes each loop over lanes. This pass picks the loops, and `strips` rewrites them.
+
+Legal if the loop has the flag `lanes`, which says that its iterations are independent and share no
+private memory, and `lane_plan` finds no obstacle once its calls are inlined.
 """
 
 from __future__ import annotations
@@ -72,6 +75,9 @@ def _improve(loop: fir.DoLoop, inliner: Inliner, context: PassContext) -> bool:
     else:
         strips = Strips(trial, varying, context.layout, is_strided=costs.has_strided_lanes(trial))
         strips.build(Builder.before(loop))
+        for outer in loop.ancestors():
+            if isinstance(outer, fir.DoLoop):
+                outer.independent = False  # its iterations all use the same memory for the lanes
         around = "" if is_flat else " around its inner loops"
         context.report.remark(
             loop.location, f"loop is vectorized{around}, in strips of {strips.width}"

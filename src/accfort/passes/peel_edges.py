@@ -5,9 +5,15 @@
 becomes a loop with `a(i + 1)` and `a(i - 1)` for each such run, which is worked out at run time,
 and a scalar one for the edges between. Without this, each of those loads is a gather. The rows of
 a nest that was collapsed by hand, with `mod` and a division, are such runs too.
+
+Legal for any loop with a step of 1 and integers that do not wrap, as the iterations keep their
+order. A condition is dropped only from a run at whose first index it is tested, and which ends
+before it could change.
 """
 
 from __future__ import annotations
+
+from functools import cache
 
 from accfort.ir import arith, fir
 from accfort.ir.analysis import lanes, loops
@@ -44,6 +50,8 @@ class _Run:
         self.start = builder.load(self.position)
         self.last, self.holds = self.upper, builder.constant(1, I1)
         self.not_negative: set[Value] = set()  # in the run
+        # A chain of conditions may use each link twice.
+        self.is_false, self.require = cache(self._is_false), cache(self._require)
         sample = builder.convert(self.start, self.index.type)
         self.hoister = Hoister(
             builder,
@@ -53,10 +61,13 @@ class _Run:
     def peel(self) -> None:
         before = len(list(lanes.scattered_accesses(self.loop)))
         feeding = self.in_subscripts()
+        replacements: dict[Value, Value] = {}
         for op in self.loop.body.walk():
-            if op in feeding and op in self.varying and (simpler := self.within(op)) is not None:
-                self.loop.body.replace_uses({op: simpler})
-                self.varying = lanes.varying_values(self.loop)
+            op.replace_operands(replacements)
+            if op.PURE and self.varying.isdisjoint(op.operands()):
+                self.varying.discard(op)  # a quotient that it came from is the same in the run
+            elif op in feeding and (simpler := self.within(op)) is not None:
+                replacements[op] = simpler
         dead_code.sweep(self.loop.body)
         if len(list(lanes.scattered_accesses(self.loop))) < before:
             self.split()
@@ -101,7 +112,7 @@ class _Run:
             return moving if self.keep(moving, predicate, limit) else None
         return self.unwrapped(op) if op.mnemonic in ("arith.remsi", "arith.divsi") else None
 
-    def is_false(self, condition: Value) -> bool:
+    def _is_false(self, condition: Value) -> bool:
         if isinstance(condition, arith.Binary):
             return condition.mnemonic == "arith.andi" and any(
                 map(self.is_false, condition.operands())
@@ -112,7 +123,7 @@ class _Run:
             return condition.left in self.not_negative and constant_of(condition.right) == 0
         return condition.predicate == "ne" and all(map(self.is_false, condition.operands()))
 
-    def require(self, condition: Value, truth: bool) -> bool:
+    def _require(self, condition: Value, truth: bool) -> bool:
         if isinstance(condition, fir.Convert):
             return self.require(condition.operand, truth)
         if isinstance(condition, arith.Binary) and condition.type == I1:
@@ -141,9 +152,15 @@ class _Run:
         builder = self.builder
         self.holds = builder.both(self.holds, builder.compare(predicate, at_start, limit))
         if predicate in ("lt", "le", "ne"):
-            room = builder.minus(builder.minus(limit, at_start), int(predicate != "le"))
-            last = builder.minimum(self.last, builder.plus(self.start, room))
-            self.last = builder.select(builder.compare("ge", room, 0), last, self.last)
+            # The limit may be huge(). A distance that wraps round is longer than any run.
+            distance = arith.Binary("arith.subi", limit, at_start, wraps=True, type=I64)
+            room = builder.add(distance)
+            if predicate != "le":
+                one = builder.constant(1)
+                room = builder.add(arith.Binary("arith.subi", room, one, wraps=True, type=I64))
+            left = builder.minus(self.last, self.start)
+            is_nearer = builder.compare("ult", room, left)
+            self.last = builder.plus(self.start, builder.select(is_nearer, room, left))
 
     def unwrapped(self, op: arith.Binary) -> Value | None:
         """The run lies in one period."""
@@ -161,6 +178,7 @@ class _Run:
         if op.mnemonic == "arith.divsi":
             return builder.convert(quotient, op.type)
         simpler = Builder.before(op).minus(op.left, builder.convert(origin, op.type))
+        self.varying.add(simpler)
         self.not_negative |= {simpler, op.right}
         return simpler
 

@@ -3,8 +3,11 @@
     acc.atomic.update %h(i) { %old + 1 }
 
 becomes a plain addition to a zeroed copy, whose nonzero elements are added to `h` atomically at
-the end. Atomic updates have no order, and nothing in the kernel can see one. The kernel keeps its
-first form for an array that is too large for this to pay.
+the end. The kernel keeps its first form for an array that is too large for this to pay.
+
+Legal if every access that may overlap the array is such an addition, under the same name, and no
+descriptor changes: atomic updates have no order, and nothing in the kernel can see one. An update
+beyond the declared bounds, as of a dummy `h(1)`, stays atomic.
 """
 
 from __future__ import annotations
@@ -18,8 +21,8 @@ from accfort.ir.analysis.reductions import carriers
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import I1, I64, Ref
-from accfort.passes import hoist_loads
 from accfort.passes.context import PassContext
+from accfort.passes.invariants import may_fault
 
 _MOST_BYTES = 8 << 20
 _WORK_PER_ELEMENT = 20  # of zeroing and merging one, in the units of a launch's `work`
@@ -71,7 +74,7 @@ def _is_whole_variable(value: Value, kernel: fir.Function) -> bool:
         is_argument = value.parent is kernel.body and value.memory in kernel.body.arguments
         return is_argument and not value.assumed_size and not value.optional
     if isinstance(value, fir.Load):
-        return not hoist_loads.may_fault(value) and _is_whole_variable(value.address, kernel)
+        return not may_fault(value) and _is_whole_variable(value.address, kernel)
     return isinstance(value, fir.Coordinate | fir.BoxAddress) and _is_whole_variable(
         value.operands()[0], kernel
     )
@@ -185,17 +188,25 @@ def _make_plain(update: acc.AtomicUpdate, copy: Value) -> None:
         if isinstance(loop, fir.DoLoop):
             loop.independent = loop.lanes = False
     builder = Builder.before(update)
-    address = builder.element(copy, getattr(update.address, "indices", []))
+    update.erase()
+    indices = update.address.indices if isinstance(update.address, fir.ArrayCoor) else []
+    is_inside = builder.constant(1, I1)
+    if getattr(_array_of(update).type, "holder", types.Holder.VIEW) is types.Holder.VIEW:
+        for index, extent in zip(indices, builder.extents(copy), strict=True):
+            is_inside = builder.both(is_inside, builder.compare("ult", index, extent))
+    atomic = update.clone({})
     for addition in _additions(update):
         addition.free_order()
     *steps, result = update.body.take_ops()
     assert isinstance(result, fir.Result)
-    old = builder.load(address)
-    for step in steps:
-        step.replace_operands({update.body.arguments[0]: old})
-    builder.move(*steps)
-    builder.store(result.value, address)
-    update.erase()
+    with builder.when(is_inside) as branch:
+        address = builder.element(copy, indices)
+        old = builder.load(address)
+        for step in steps:
+            step.replace_operands({update.body.arguments[0]: old})
+        builder.move(*steps)
+        builder.store(result.value, address)
+    Builder(branch.otherwise).move(atomic)
 
 
 def _merge(copy: Value, counter: Value, builder: Builder) -> None:

@@ -6,6 +6,9 @@ gains `recipe(@reduction_max_ref_f64)`, whose `init` stores the identity and who
 takes the larger. Clauses of one kind and type share a recipe. That of an array works on boxes,
 so that it serves any shape and any section. A composite is reduced member by member
 (OpenACC 2.5.15).
+
+Combining parts in another order is legal because the clause allows it. Each identity leaves any
+value as it is, and integer parts wrap, since one may overflow where the whole does not.
 """
 
 from __future__ import annotations

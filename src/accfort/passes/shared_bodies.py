@@ -2,6 +2,9 @@
 
 Each body, with its callees inlined and the constants that it needs, is kept as IR text. That
 travels in the module file, so a change to it rebuilds the files that use the module.
+
+Legal for a routine with no saved variable, of which each copy would have its own, and for a caller
+whose view of the arguments' types is the same.
 """
 
 from __future__ import annotations

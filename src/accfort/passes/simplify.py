@@ -4,6 +4,9 @@
 
 becomes `fir.array_coor %a, %i, %j, %k`. A loop over a few dozen directions or species, whose index
 is not the one that steps through memory, is marked to be unrolled.
+
+Legal wherever the section has its array's type of element: both give one address, and neither reads
+memory. Unrolling keeps the order of all accesses.
 """
 
 from __future__ import annotations

@@ -7,6 +7,9 @@ fit. The kernel must only write `a`, and must touch far more memory than the las
 at run time it does not, `a` is written in place.
 
 Nothing is read during that copy, so the row that a stencil will need next is asked for ahead.
+
+Legal if every iteration makes the store, and nothing else in the loop may read or write that array
+but other such stores, whose rows are copied in their order. A fence ends the kernel.
 """
 
 from __future__ import annotations
@@ -34,11 +37,11 @@ def run(module: fir.Module, context: PassContext) -> None:
             continue
         flag = Builder.at_start(kernel.body, kernel.location).add(flags[0].clone({}))
         accesses = list(memory.accesses(kernel.body))
-        read = {memory.root_of(a.address): a.address for a in accesses if a.reads}
+        read = [access.address for access in accesses if access.reads]
         streamed = [
             _stream(loop, stores, flag, context)
             for loop in kernel.body.all(fir.DoLoop)
-            if (stores := _whole_rows(loop, list(read.values())))
+            if (stores := _whole_rows(loop, read))
         ]
         if any(streamed):
             end = Builder(kernel.body, kernel.location)
@@ -62,7 +65,8 @@ def _whole_rows(loop: fir.DoLoop, read: list[Value]) -> list[fir.Store]:
         and loops.has_unit_stride(store.address.array)
         and loops.is_stride_one(store.address, loop.body.arguments[0], varying)
     ]
-    others = [*read, *(store.address for store in stores if store not in rows)]
+    writes = (a for a in memory.accesses(loop.body) if a.writes and a.op not in rows)
+    others = [*read, *(access.address for access in writes)]
     kept = [
         row for row in rows if not any(memory.may_alias(row.address, other) for other in others)
     ]

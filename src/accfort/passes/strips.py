@@ -2,6 +2,9 @@
 
 A lane that takes another branch than the strip, or leaves a loop early, notes the place where it
 will join in again, and is masked until then.
+
+Legal for a loop in which `lane_plan` finds no obstacle. Each lane keeps the order of its own
+accesses. What is the same for all lanes is done once, and only where some lane would do it.
 """
 
 from __future__ import annotations
@@ -15,8 +18,8 @@ from accfort.ir.analysis.reductions import only_reads
 from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import I32, I64, Ref
-from accfort.passes import hoist_loads
+from accfort.ir.types import I1, I32, I64, Ref
+from accfort.passes.invariants import Invariants, may_fault
 from accfort.passes.lane_memory import ACTIVE, LaneArray, LanePass, Memory
 
 # Long strips stream better from memory, but their private arrays must stay in the second cache,
@@ -26,6 +29,9 @@ _ONE_SWEEP = 1024  # where no second loop comes back for what the first left in 
 _STRIDED = 16  # where each lane keeps a line of each array in the first cache
 _CACHE_BYTES = 256 * 1024
 _USUAL_EXTENT = 100
+_MOST_BYTES = 4 << 20  # of all lanes' private arrays, unless one lane's are larger
+_WHOLE_VECTORS = 8  # lanes
+_LONGEST_RECOMPUTED = 32  # ops in a chain
 # LLVM gives up on a loop with very many branches, and spills its masks before that.
 _MOST_IN_ONE_LOOP = 120  # loads, stores and branches
 
@@ -37,7 +43,7 @@ def shares_loads(ops: Sequence[Op], varying: set[Value]) -> bool:
         isinstance(op, fir.Load)
         and isinstance(op.address, fir.ArrayCoor)
         and op not in varying
-        and hoist_loads.may_fault(op)
+        and may_fault(op)
         for op in (*ops, *inner)
     )
 
@@ -61,15 +67,21 @@ class Strips:
         self.open: LanePass | None = None
         self.changes: list[Callable[[Builder, Value], Value]] = []
         self.floating: dict[Value, set[Value]] = {}  # each with what it is recomputed from
+        self.depths: dict[Value, int] = {}  # and the longest chain of ops that this takes
         self.width = _STRIDED if is_strided else self.choose_width()
+        while self.width > 1 and self.width * self.private_bytes(1) > _MOST_BYTES:
+            self.width //= 2
 
-    def choose_width(self) -> int:
-        size = sum(
+    def private_bytes(self, usual_extent: int) -> int:
+        return sum(
             self.layout.size(op.type.target)
-            * (constant_of(op.count) or _USUAL_EXTENT if op.count else 1)
+            * (constant_of(op.count) or usual_extent if op.count else 1)
             for op in self.private
             if isinstance(op.type, Ref)
         )
+
+    def choose_width(self) -> int:
+        size = self.private_bytes(_USUAL_EXTENT)
         inner = [op for op in self.loop.body.walk() if isinstance(op, fir.DoLoop | fir.Forever)]
         sweeps = [op for op in inner if not loops.is_unrolled(op)]
         width = _ONE_SWEEP if len(sweeps) == 1 else _WIDEST
@@ -79,16 +91,37 @@ class Strips:
             width //= 2
         return width
 
+    def lanes_that_fit(self, trips: Value, builder: Builder) -> Value:
+        """Arrays of run-time size may be of any size, and the loop may have few trips."""
+        sized = [op for op in self.private if op.count and constant_of(op.count) is None]
+        if not sized:
+            return builder.constant(self.width)
+        invariants = Invariants(self.loop, self.varying)
+        size, sizing = builder.constant(max(self.private_bytes(0), 1)), invariants.builder
+        for op in sized:
+            assert op.count is not None and isinstance(op.type, Ref)
+            count = sizing.maximum(invariants.copy(op.count), 0)
+            size = sizing.plus(size, sizing.times(count, self.layout.size(op.type.target)))
+        builder.move(*sizing.region.take_ops())
+        wanted = builder.binary("andi", builder.plus(trips, _WHOLE_VECTORS - 1), -_WHOLE_VECTORS)
+        fitting = builder.maximum(builder.divide(_MOST_BYTES, size), 1)
+        whole = builder.binary("andi", fitting, -_WHOLE_VECTORS)
+        fitting = builder.select(builder.compare("eq", whole, 0), fitting, whole)
+        return builder.minimum(builder.minimum(wanted, fitting), self.width)
+
     def build(self, builder: Builder) -> None:
+        trips = builder.trip_count(self.loop.lower, self.loop.upper, self.loop.step)
+        with builder.when(builder.compare("gt", trips, 0)):
+            self.stride = self.lanes_that_fit(trips, builder)
+            self.each_strip(trips, builder)
+
+    def each_strip(self, trips: Value, builder: Builder) -> None:
         loop = self.loop
-        trips = builder.trip_count(loop.lower, loop.upper, loop.step)
         self.zero = builder.add(arith.Opaque(builder.constant(0), type=I64))
-        with builder.loop(
-            builder.constant(0), builder.minus(trips, 1), builder.constant(self.width)
-        ) as done:
+        with builder.loop(builder.constant(0), builder.minus(trips, 1), self.stride) as done:
             self.first = builder.index_at(loop.lower, loop.step, done)
             self.last_lane = builder.minus(
-                builder.minimum(builder.minus(trips, done), self.width), 1
+                builder.minimum(builder.minus(trips, done), self.stride), 1
             )
             with builder.scope():
                 self.top = Region()
@@ -194,7 +227,7 @@ class Strips:
             elif isinstance(op, fir.Alloca) or (op not in self.varying and not op.REGIONS):
                 builder.move(op)
             elif op.PURE and not self.is_worth_keeping(op):
-                self.floating[op] = self.sources(op)
+                self.floating[op], self.depths[op] = self.sources(op), self.depth(op)
             elif self.must_split(op):
                 self.split_control(op, builder)
             else:
@@ -202,7 +235,7 @@ class Strips:
                 Builder(own.body).move(op)
                 own.size += _size(op)
                 # A total's load and store must stay in one loop.
-                if own.size > _MOST_IN_ONE_LOOP and not only_reads(op):
+                if (own.size > _MOST_IN_ONE_LOOP and not only_reads(op)) or self.is_guard(op):
                     self.close(builder)
                 self.waiting |= set(map(self.place, leaves))
             if leaves or (isinstance(op, fir.Label) and self.waiting):
@@ -216,8 +249,18 @@ class Strips:
                 self.split_if_any(rest[:count], builder)
                 position += count
 
+    def is_guard(self, op: Op) -> bool:
+        """Whether it may stop all lanes, before what they do just once has a chance to fault."""
+        is_uniform = isinstance(op, fir.If) and op.condition not in self.varying
+        return is_uniform and any(region.all(fir.RuntimeCall) for region in op.regions())
+
+    def depth(self, op: Op) -> int:
+        return 1 + max((self.depths.get(value, 0) for value in op.operands()), default=0)
+
     def is_worth_keeping(self, op: Op) -> bool:
         """A later loop that recomputed it would need more of this one's values kept, or be slow."""
+        if self.depth(op) > _LONGEST_RECOMPUTED and types.is_simple(op.type) and op.type != I1:
+            return True
         if self.open is None or not isinstance(op.type, types.Float):
             return False
         is_slow = isinstance(op, arith.Math) or op.op_name == "arith.divf"

@@ -8,6 +8,10 @@ becomes
 
 The first size is that of the innermost loop (OpenACC 2.9.8). Loops of the nest that no clause
 shares out, which only another device type's `collapse` asked for, become plain inner loops.
+
+Legal for an independent nest, whose iterations may go in any order. The loops within a tile count
+as the user's vector loops only if the nest has that clause, since otherwise its iterations may take
+turns at a work array of their gang.
 """
 
 from __future__ import annotations
@@ -65,6 +69,7 @@ def split(loop: acc.Loop) -> acc.Loop:
     """Leaves it the loop over tiles, and gives the one within a tile."""
     outside = Builder.before(loop)
     inner = acc.Loop(mode="independent", vector=True, body=loop.body, privates=loop.privates)
+    inner.chosen = loop.chosen or not loop.vector
     loop.body, loop.privates, loop.vector = Region([I64] * len(loop.lowers)), [], False
     loop.body.owner = loop
     inside = Builder(loop.body, loop.location)

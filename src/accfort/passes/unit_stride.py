@@ -9,6 +9,8 @@ becomes
 Nearly every such array is contiguous along its first dimension, and only then can it be read
 with vector loads. The general version is kept small. For a pointer component, whose descriptor the
 kernel reads itself, only the innermost loops are doubled.
+
+Legal for any code, since the test is made on the same descriptor values that the copy then uses.
 """
 
 from __future__ import annotations

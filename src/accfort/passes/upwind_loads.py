@@ -4,12 +4,15 @@
 
 becomes `x = merge(q(i + 1), q(i), u(i) < 0)`, where each load is made only if it is the one picked.
 Those are two vector loads under masks, in place of a gather.
+
+Legal if both subscripts can be worked out whichever is picked, so neither may divide by a variable.
+The loads stay where the one load was.
 """
 
 from __future__ import annotations
 
 from accfort.ir import arith, fir, types
-from accfort.ir.analysis import lanes, loops
+from accfort.ir.analysis import lanes, loops, memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import I32
@@ -30,6 +33,7 @@ class _Loop:
     def __init__(self, loop: fir.DoLoop) -> None:
         self.loop, self.varying = loop, lanes.varying_values(loop)
         self.truth: Value | None = None
+        self.from_data: dict[Value, bool] = {}
 
     def rewrite(self) -> None:
         replacements: dict[Value, Value] = {}
@@ -47,12 +51,14 @@ class _Loop:
         if condition is None or not self.depends_on_data(condition):
             return None
         scratch, index = Builder(Region(), load.location), self.loop.body.arguments[0]
-        sides = [self.given(element, condition, truth, scratch) for truth in (True, False)]
+        sides = [self.given(element, condition, truth, scratch, {}) for truth in (True, False)]
         # The other may be clamped at the edge, which the next pass sees to.
         if any(map(self.depends_on_data, sides)) or not any(
             isinstance(side, fir.ArrayCoor) and loops.is_stride_one(side, index, self.varying)
             for side in sides
         ):
+            return None
+        if not all(map(memory.is_speculatable, scratch.region.ops)):
             return None
         builder = Builder.before(load)
         builder.move(*scratch.region.take_ops())
@@ -69,21 +75,35 @@ class _Loop:
     def depends_on_data(self, value: Value) -> bool:
         if value not in self.varying or not isinstance(value, Op):
             return False
-        return not value.PURE or any(map(self.depends_on_data, value.operands()))
+        if value not in self.from_data:
+            operands = value.operands()
+            self.from_data[value] = not value.PURE or any(map(self.depends_on_data, operands))
+        return self.from_data[value]
 
-    def given(self, value: Value, condition: Value, truth: bool, builder: Builder) -> Value:
+    def given(
+        self,
+        value: Value,
+        condition: Value,
+        truth: bool,
+        builder: Builder,
+        known: dict[Value, Value],
+    ) -> Value:
         """The value where the condition has that truth."""
         if isinstance(value, arith.Select) and value.condition is condition:
-            return self.given(value.if_true if truth else value.if_false, condition, truth, builder)
+            side = value.if_true if truth else value.if_false
+            return self.given(side, condition, truth, builder, known)
+        if value in known:
+            return known[value]
         if value not in self.varying or not isinstance(
             value, arith.Binary | fir.Convert | fir.ArrayCoor
         ):
             return value
-        copies = {v: self.given(v, condition, truth, builder) for v in value.operands()}
+        copies = {v: self.given(v, condition, truth, builder, known) for v in value.operands()}
         twin: Op = value.clone(copies)
         if not self.varying.isdisjoint(twin.operands()):
             self.varying.add(twin)
         builder.move(twin)
+        known[value] = twin
         return twin
 
     def opaque_truth(self) -> Value:

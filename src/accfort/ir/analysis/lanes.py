@@ -34,12 +34,16 @@ def varying_values(loop: fir.DoLoop) -> set[Value]:
     return varying
 
 
+def direct_root(address: Value) -> Value | None:
+    """The variable that the address is in. None if a descriptor leads there, from that variable."""
+    chain = memory.derivation(address)
+    return None if any(isinstance(step, fir.Load) for step in chain[1:]) else chain[0]
+
+
 def private_root(address: Value, loop: fir.DoLoop) -> fir.Alloca | None:
     """The iteration's own memory that the address is in, if it is in any."""
-    chain = memory.derivation(address)
-    root = chain[0]
-    is_direct = not any(isinstance(step, fir.Load) for step in chain)
-    return root if isinstance(root, fir.Alloca) and is_direct and loop.body.contains(root) else None
+    root = direct_root(address)
+    return root if isinstance(root, fir.Alloca) and loop.body.contains(root) else None
 
 
 def _may_repoint(op: Op, loop: fir.DoLoop) -> bool:

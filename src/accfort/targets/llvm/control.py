@@ -14,6 +14,7 @@ from accfort.ir.core import Op, Value
 from accfort.ir.types import VOID, Ref
 from accfort.targets.llvm import checks
 from accfort.targets.llvm.arithmetic import opaque
+from accfort.targets.llvm.interleaving import may_pass_a_store
 from accfort.targets.llvm.stepping import Stepping
 from accfort.targets.llvm.writer import (
     Emitted,
@@ -98,7 +99,8 @@ def do_loop(writer: FunctionWriter, op: fir.DoLoop, hints: Sequence[str] = ()) -
         writer.widened[index] = now["index"]
     if stepping:
         writer.stepping, stepping.current, stepping.offsets = stepping, now["index"], now
-    group = writer.module.distinct("!{}") if op.independent else None
+    is_parallel = op.independent and not (is_wide and may_pass_a_store(op, writer.layout))
+    group = writer.module.distinct("!{}") if is_parallel else None
     writer.access_groups += filter(None, [group])
     writer.region(op.body)
     if group:

@@ -187,8 +187,12 @@ def _puns_types(module: fir.Module) -> bool:
             held if isinstance(type, Ref) and held != types.I8 and types.is_simple(held) else None
         )
 
+    layouts: dict[str, str] = {}  # of common blocks
     for op in module.body.walk():
         if isinstance(op, fir.Variable):
+            if len(op.storage) > 1 and op.storage[0].startswith("common."):
+                if layouts.setdefault(op.storage[0], op.storage[1]) != op.storage[1]:
+                    return True
             if "equivalence" in op.storage or (op.pointer and not op.storage):
                 return True
         elif isinstance(op, fir.Convert) and (new := number(op.type)):

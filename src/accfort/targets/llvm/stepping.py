@@ -7,6 +7,7 @@ code. And where lanes are loaded one by one, their addresses are then not worked
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import NamedTuple
 
 from accfort.ir import arith, fir, types
@@ -16,6 +17,7 @@ from accfort.ir.core import Op, Value
 from accfort.targets.llvm.writer import FunctionWriter, literal
 
 _LARGEST = 1 << 31  # a factor, so that no product of them overflows
+_MOST_TERMS = 8  # a longer sum is taken as it stands
 
 
 class _Subscript(NamedTuple):
@@ -42,6 +44,7 @@ class Stepping:
         self.subscripts: dict[fir.ArrayCoor, list[_Subscript]] = {}
         self.strides: dict[fir.ArrayCoor, str] = {}  # those known only at run time
         self.offsets: dict[str, str] = {}  # for each of these, the index times it
+        self.analyse, self.is_fixed = cache(self._analyse), cache(self._is_fixed)
         known: dict[tuple[Value, tuple[int, ...]], str] = {}
         for element in loop.body.all(fir.ArrayCoor):
             if element.nullable or loop.body.contains(element.array):
@@ -62,7 +65,13 @@ class Stepping:
         inner = (op for op in loop.body.walk() if isinstance(op, fir.DoLoop | fir.Forever))
         return not loop.cold and not is_unrolled(loop) and all(map(is_unrolled, inner))
 
-    def analyse(self, value: Value) -> _Subscript:
+    def _analyse(self, value: Value) -> _Subscript:
+        parts = self._parts(value)
+        factors = (factor for factor, _ in parts.terms)
+        is_small = len(parts.terms) <= _MOST_TERMS and all(abs(n) < _LARGEST for n in factors)
+        return parts if is_small else _Subscript(terms=((1, value),))
+
+    def _parts(self, value: Value) -> _Subscript:
         if value is self.index:
             return _Subscript(slope=1)
         if (known := constant_of(value)) is not None:
@@ -82,7 +91,7 @@ class Stepping:
                         return self.analyse(one).times(factor)
         return _Subscript(terms=((1, value),))
 
-    def is_fixed(self, value: Value) -> bool:
+    def _is_fixed(self, value: Value) -> bool:
         if not self.loop.body.contains(value):
             return True
         return isinstance(value, Op) and value.PURE and all(map(self.is_fixed, value.operands()))

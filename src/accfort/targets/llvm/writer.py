@@ -37,6 +37,7 @@ Emitted: TypeAlias = str | Pair | BoxParts
 Handler: TypeAlias = Callable[["FunctionWriter", Any], Emitted | None]
 
 _FLOATS = {32: "float", 64: "double", 80: "x86_fp80", 128: "fp128"}
+_LONGEST_WIDENED = 32  # each use repeats the work, so a chain must end
 
 
 def scalar_type(type: Type) -> str:
@@ -89,6 +90,7 @@ class FunctionWriter:
         self.marks: dict[Op, str] = {}  # where each scope's scratch memory starts
         self.parenthesized: set[Value] = set()
         self.subprogram = module.subprogram(name, location)
+        self._wide_sizes: dict[Value, int] = {}
         self._count = 0
         self._line = ""
         self._location: Location | None = None
@@ -212,20 +214,23 @@ class FunctionWriter:
             return self.widened[value]
         if isinstance(value, fir.Convert) and value.fits:
             return self.wide(value.operand)
-        if isinstance(value, arith.Binary) and self._follows_index(value):
+        if isinstance(value, arith.Binary) and self._wide_size(value):
             combine = {"addi": self.add, "subi": self.subtract, "muli": self.multiply}
             return combine[value.mnemonic[6:]](self.wide(value.left), self.wide(value.right))
         how = {"i1": "zext", "i128": "trunc"}.get(own, "sext")
         return self.let(f"{how} {self.typed(value)} to i64")
 
-    def _follows_index(self, value: Value) -> bool:
+    def _wide_size(self, value: Value) -> int:
+        """How many values it takes to work it out from wide indices. 0 if that is not done."""
         if not isinstance(value, arith.Binary):
             return value in self.widened or (isinstance(value, fir.Convert) and value.fits)
-        return (
-            value.mnemonic in ("arith.addi", "arith.subi", "arith.muli")
-            and not (value.wraps or self.settings.wrap_integers)
-            and any(map(self._follows_index, value.operands()))
-        )
+        is_exact = not (value.wraps or self.settings.wrap_integers)
+        if not is_exact or value.mnemonic not in ("arith.addi", "arith.subi", "arith.muli"):
+            return 0
+        if value not in self._wide_sizes:
+            size = sum(map(self._wide_size, value.operands()))
+            self._wide_sizes[value] = size + 1 if 0 < size < _LONGEST_WIDENED else 0
+        return self._wide_sizes[value]
 
     def set_wide(self, value: Value, wide: str) -> None:
         own = scalar_type(value.type)
