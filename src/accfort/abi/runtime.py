@@ -47,13 +47,13 @@ STRUCTS = {
     "launch_request": Struct(kernel=1, arguments=1, arguments_size=1, gangs=3, automatic=1, work=1),
     "walk": Struct(rank=1, chunk=1, widest=1, total=1, position=1, end=1, gap=1),
     "axis": Struct(lower=1, upper=1, step=1, first=1, last=1, count=1),
-    "kernel": Struct(size=1, name=1, place=2, cpu=1),
+    "kernel": Struct(size=1, name=1, place=2, cpu=1, strict=1),
     "simt_context": Struct(
         thread=3, block=3, block_size=3, grid_size=3, dynamic_shared=1, dynamic_shared_bytes=1,
     ),
     "gpu_kernel": Struct(
         size=1, name=1, place=2, entry=1, simt=1, simt_per_thread=1, static_shared=1,
-        most_threads=1, cache=1, stub=1,
+        most_threads=1, cache=1, stub=1, simt_is_strict=1,
     ),
     "gpu_request": Struct(
         kernel=1, arguments=1, arguments_size=1, grid=3, block=3, dynamic_shared=1,
@@ -72,6 +72,8 @@ class Function(NamedTuple):
     place: bool = False
     returns: bool = True
 
+
+STAND_IN_OFFSET = 16  # in an accfort_saved
 
 FUNCTIONS = {
     "data_end": Function(place=True),

@@ -38,6 +38,11 @@ def ptx_symbol(name: str) -> str:
     return name.replace(".", "$")
 
 
+def host_saved_symbol(saved: str) -> str:
+    """Of the `accfort_saved` that stands for a saved variable where memory is shared."""
+    return f"{saved}.on_host"
+
+
 def slot_symbol(host: str) -> str:
     return f"accfort{ABI_VERSION}_acc_declare_{host}"
 

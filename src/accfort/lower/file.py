@@ -46,7 +46,7 @@ class File:
         self.images = Images(self.types, layout)
         self.functions: dict[str, fir.Function] = {}
         self.described: set[str] = set()  # the functions that have their acc.routine
-        self.saved: set[str] = set()
+        self.saved: dict[Variable, fir.Global] = {}
         self.unfinished: set[Unit] = set()
         self.has_recursion = False  # a procedure was called before it was all lowered
         self._constants: dict[tuple[Type, bytes], str] = {}

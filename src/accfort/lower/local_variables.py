@@ -6,7 +6,15 @@ from accfort.fortran.symbols import Attribute, Type, Variable
 from accfort.ir import fir, types
 from accfort.ir.core import Value
 from accfort.ir.types import Array, Integer, Ref
-from accfort.lower import equivalence, expressions, operands, preset, signatures, variables
+from accfort.lower import (
+    equivalence,
+    expressions,
+    operands,
+    preset,
+    saved_variables,
+    signatures,
+    variables,
+)
 from accfort.lower.cuda import shared_memory
 from accfort.lower.frame import Frame, reference_to
 from accfort.lower.types import has_descriptor, unsupported
@@ -32,7 +40,7 @@ def make(frame: Frame, variable: Variable) -> Value:
         variables.describe(frame.file, named, variable)
         return builder.add(named)
     if variable.has(Attribute.SAVE):
-        return _saved(frame, variable)
+        return saved_variables.make(frame, variable)
     memory = signatures.new_memory(frame, variable)
     initialize(frame, variable, memory)
     if variable.scope is not None and (settings := variable.scope.dialect.initial_values):
@@ -69,21 +77,4 @@ def _overlaid(frame: Frame, variable: Variable) -> Value:
         room = builder.address(frame.original(reference_to(lowest)))
     holds = Ref(file.types.component(variable))
     address = builder.offset(room, builder.constant(offsets[variable]), holds)
-    return signatures.shaped_at(frame, variable, address)
-
-
-def _saved(frame: Frame, variable: Variable) -> Value:
-    """The device has its own, which the host's version of the procedure does not see."""
-    file, holds = frame.file, frame.types.component(variable)
-    data = b""
-    if not has_descriptor(variable):
-        if variable.initial is not None:
-            data = file.images.of(variable.initial, holds)
-        elif default := file.images.default(variable.type):
-            data = default * (file.layout.size(holds) // len(default))
-    name = f"saved.{file.unique_name(variable)}"
-    if name not in file.saved:
-        file.saved.add(name)
-        file.add(fir.Global(name, holds, data), variable.location)
-    address = frame.builder.add(fir.AddressOf(name, type=Ref(holds)))
     return signatures.shaped_at(frame, variable, address)

@@ -7,7 +7,7 @@ from accfort.diagnostics import Report
 from accfort.fortran.program import Program
 from accfort.fortran.units import Unit
 from accfort.ir import fir
-from accfort.lower import cuda_data, declare, directives, routines, transient
+from accfort.lower import cuda_data, declare, directives, routines, saved_variables, transient
 from accfort.lower.cuda import launches, type_descriptors
 from accfort.lower.file import Captures, File
 
@@ -23,6 +23,8 @@ def lower_program(
             _lower_unit(file, unit)
         # A recursive call may have been lowered before all that its callee captures was known.
         if not file.has_recursion or captures.count == known:
+            for unit in program.units if file.saved else ():
+                saved_variables.share_with_host(file, unit)
             if any(unit.file.dialect.cuda for unit in program.units):
                 type_descriptors.define_all(file)
             return file.module

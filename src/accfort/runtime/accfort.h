@@ -411,6 +411,15 @@ enum {
 /* A GPU thread goes on, after one of those. */
 void accfort_check_turn(accfort_simt_context *context, int64_t after);
 
+/* A routine's saved variable, for device code that runs in the host's memory. */
+typedef struct {
+    void *host;                   /* NULL until the host first calls the routine */
+    _Alignas(16) char stand_in[]; /* used until then */
+} accfort_saved;
+
+/* The host's version of the routine calls this on entry. */
+void accfort_share_saved(accfort_saved *saved, void *host, int64_t size);
+
 /* ---- Registration ---- */
 
 /* The slot through which device code reaches a module variable or common block in `declare`. */
