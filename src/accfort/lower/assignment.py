@@ -13,7 +13,15 @@ from accfort.ir import fir, types
 from accfort.ir.analysis.memory import may_alias
 from accfort.ir.core import Value
 from accfort.ir.types import I1, Box, Logical
-from accfort.lower import allocation, calls, designators, expressions, operands, strings
+from accfort.lower import (
+    allocation,
+    calls,
+    conformance,
+    designators,
+    expressions,
+    operands,
+    strings,
+)
 from accfort.lower.frame import Frame
 from accfort.lower.operands import Operand, elementwise
 from accfort.lower.types import has_allocatable_part, unsupported
@@ -63,6 +71,7 @@ def assign(frame: Frame, statement: statements.Assignment, mask: Operand | None 
         operands.write(builder, value.value, destination.data)
         return
     builder.location = statement.location
+    conformance.same_shapes(frame, f"the assignment to '{target.text}'", destination, value, mask)
     if mask is not None and overlaps(destination, target, mask):
         mask = operands.in_memory(builder, operands.copied(frame, mask, MASK))
     if overlaps(destination, target, value):
@@ -175,6 +184,7 @@ def narrowed(frame: Frame, outer: Operand | None, inner: Operand) -> Operand:
     if outer is None:
         return inner
     builder = frame.builder
+    conformance.same_shapes(frame, "the masks of 'where'", outer, inner)
 
     def at(indices: Sequence[Value]) -> Value:
         return builder.choose(
@@ -220,6 +230,11 @@ def associate_pointer(
         return
     one = builder.constant(1)
     extents = [builder.trip_count(*bounds, one) for bounds in zip(lowers, uppers, strict=True)]
+    if conformance.is_checked(frame) and (own := builder.extents(data)):
+        size = builder.product(own)
+        with builder.when(builder.compare("ge", size, 0)):  # an assumed size is negative
+            message = "size mismatch: the pointer's bounds span {} elements, and its target has {}"
+            conformance.at_most(frame, builder.product(extents), size, message)
     strides = [builder.dimension(data, 0, "stride")]
     for extent in extents[:-1]:
         strides.append(builder.times(strides[-1], extent))

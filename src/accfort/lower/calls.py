@@ -15,6 +15,7 @@ from accfort.ir.core import Value
 from accfort.ir.types import BYTES, I1, I32, I64, VOID, Box, Ref, Type
 from accfort.lower import (
     assignment,
+    conformance,
     designators,
     expressions,
     local_variables,
@@ -51,9 +52,18 @@ def subroutine(frame: Frame, call: ProcedureCall) -> None:
         _call(frame, call, callee, [_argument(frame, *pair) for pair in pairs])
         return
     arrays = _unaliased(frame, pairs, [_elements(frame, pair) for pair in pairs])
-    with frame.each(operands.common_extents(arrays), independent=False) as indices:
+    with frame.each(_shape(frame, call, pairs, arrays), independent=False) as indices:
         with frame.builder.scope():
             _call_for_element(frame, call, callee, pairs, arrays, indices)
+
+
+def _shape(
+    frame: Frame, call: ProcedureCall, pairs: list[_Pair], arrays: list[Operand | None]
+) -> list[Value]:
+    """Of an elemental call. An argument that may be absent has a say only if no other has."""
+    conformance.arguments_agree(frame, call.procedure.name, [p.actual for p in pairs], arrays)
+    certain = [a for p, a in zip(pairs, arrays, strict=True) if not p.dummy.has(Attribute.OPTIONAL)]
+    return operands.common_extents(certain) or operands.common_extents(arrays)
 
 
 def _unaliased(
@@ -102,7 +112,7 @@ def function(frame: Frame, call: ProcedureCall) -> Operand:
     reads = [read for array in arrays if array for read in array.reads]
     if _may_read_globals(frame, callee):
         reads.append(Read(expressions.absent(frame, BYTES), None))  # of which nothing is known
-    return Operand(operands.common_extents(arrays), at, reads)
+    return Operand(_shape(frame, call, pairs, arrays), at, reads)
 
 
 def gives_pointer(expr: Expr) -> bool:

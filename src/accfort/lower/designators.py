@@ -15,7 +15,7 @@ from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I64, Array, Box, Character, Ref
-from accfort.lower import expressions, operands, strings
+from accfort.lower import conformance, expressions, operands, strings
 from accfort.lower.frame import Frame
 from accfort.lower.operands import Operand, Read
 
@@ -92,11 +92,25 @@ def _part(frame: Frame, whole: Value, part: Expr) -> Value:
     if isinstance(part, syntax.Substring):
         first = expressions.index(frame, part.first) if part.first else builder.constant(1)
         last = expressions.index(frame, part.last) if part.last else strings.length(builder, whole)
+        if conformance.is_checked(frame):
+            _check_substring(frame, part, first, last, strings.length(builder, whole))
         start = builder.minus(first, 1)
         return strings.part(builder, whole, start, builder.maximum(builder.minus(last, start), 0))
     assert isinstance(part, syntax.ComplexPart)
     distance = builder.constant(part.type.kind if part.imaginary else 0)
     return builder.offset(builder.address(whole), distance, Ref(frame.types.element(part.type)))
+
+
+def _check_substring(frame: Frame, part: Expr, first: Value, last: Value, length: Value) -> None:
+    builder = frame.builder
+    is_inside = builder.both(builder.compare("ge", first, 1), builder.compare("le", last, length))
+    frame.fail_unless(
+        builder.either(builder.compare("gt", first, last), is_inside),
+        f"the substring {{}} to {{}} in '{part.text}' is outside its bounds, 1 to {{}}",
+        first,
+        last,
+        length,
+    )
 
 
 def _across(frame: Frame, array: Value, parts: Sequence[Expr]) -> Value:
@@ -134,6 +148,8 @@ def triplet(
     else:
         last = builder.minus(builder.plus(lower, extent), 1)
     step = expressions.index(frame, subscript.step) if subscript.step else builder.constant(1)
+    if conformance.is_checked(frame):
+        frame.fail_unless(builder.compare("ne", step, 0), "a section has a stride of zero")
     return builder.minus(first, lower), step, builder.trip_count(first, last, step)
 
 
@@ -177,7 +193,7 @@ def _is_simply_contiguous(section: syntax.ArrayRef, steps: list[Value]) -> bool:
 def _check(
     frame: Frame, reference: syntax.ArrayRef, array: Value, dimension: int, lower: Value, at: Value
 ) -> None:
-    if not frame.file.check_bounds or frame.is_on_host:
+    if not conformance.is_checked(frame):
         return
     builder = frame.builder
     extent = builder.extents(array)[dimension]  # an assumed size is -1, so the largest unsigned

@@ -8,7 +8,15 @@ from accfort.fortran.symbols import Attribute, Category
 from accfort.ir import fir, types
 from accfort.ir.core import Value
 from accfort.ir.types import I1, I64
-from accfort.lower import calls, constructors, designators, intrinsics, operands, operators
+from accfort.lower import (
+    calls,
+    conformance,
+    constructors,
+    designators,
+    intrinsics,
+    operands,
+    operators,
+)
 from accfort.lower.frame import Frame
 from accfort.lower.operands import Operand, elementwise, single
 from accfort.lower.types import check_computable, unsupported
@@ -51,6 +59,7 @@ def evaluate(frame: Frame, expr: Expr) -> Operand:
             return single(_short_circuit(frame, expr))
         case syntax.Binary(operator=operator):
             left, right = evaluate(frame, expr.left), evaluate(frame, expr.right)
+            conformance.same_shapes(frame, f"the operands of '{operator}'", left, right)
             return elementwise(lambda a, b: operators.binary(builder, operator, a, b), left, right)
         case syntax.Unary(operator=".not."):
             return elementwise(builder.negation, evaluate(frame, expr.operand))

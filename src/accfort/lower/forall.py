@@ -15,7 +15,7 @@ from accfort.fortran.symbols import Attribute
 from accfort.ir import fir, types
 from accfort.ir.core import Value
 from accfort.ir.types import I1, I64, Box, Ref, Type
-from accfort.lower import assignment, designators, expressions, operands
+from accfort.lower import assignment, conformance, designators, expressions, operands
 from accfort.lower.frame import Frame, used
 from accfort.lower.operands import Operand, elementwise
 from accfort.lower.types import unsupported
@@ -246,6 +246,8 @@ def _assign(
         chosen = mask and mask()
         destination = designators.operand(frame, target)
         assert destination.place is not None
+        what = f"the assignment to '{target.text}'"
+        conformance.same_shapes(frame, what, destination, value, chosen)
         with builder.loops(destination.extents) as indices:
             with builder.when(chosen.at(indices) if chosen else builder.constant(1, I1)):
                 position = [builder.load(count)]

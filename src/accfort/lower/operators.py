@@ -149,13 +149,15 @@ def _power_by_squaring(builder: Builder, base: Value, exponent: Value) -> Value:
     result, square = builder.cell(one), builder.cell(base)
     bits = builder.minus(exponent.type.bits, builder.math("ctlz", count))
     unit = builder.constant(1, exponent.type)
-    with builder.loop(builder.constant(0, exponent.type), builder.minus(bits, 1), unit) as bit:
+    last = builder.minus(bits, 1)
+    with builder.loop(builder.constant(0, exponent.type), last, unit) as bit:
         is_set = builder.compare(
             "ne", builder.binary("andi", builder.binary("shrui", count, bit), 1), 0
         )
         so_far, factor = builder.load(result), builder.load(square)
         builder.store(builder.select(is_set, times(so_far, factor), so_far), result)
-        builder.store(times(factor, factor), square)
+        is_last = builder.compare("eq", bit, last)  # its square could overflow, and trap
+        builder.store(builder.select(is_last, factor, times(factor, factor)), square)
     power = builder.load(result)
     if isinstance(base.type, Integer):
         inverse = builder.select(builder.compare("eq", builder.math("absi", base), 1), power, 0)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from accfort.fortran.cuda_intrinsics import PREFIX as CUDA_PREFIX
 from accfort.fortran.expressions import IntrinsicCall
-from accfort.lower import operands
+from accfort.lower import conformance, operands
 from accfort.lower.cuda import intrinsics as cuda_intrinsics
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import (
@@ -48,6 +48,7 @@ def evaluate(frame: Frame, call: IntrinsicCall) -> Operand:
         raise _missing(call)
     compute, type = ELEMENTAL[call.name], frame.types.value(call.type)
     arguments = optionals.elemental_arguments(frame, call)
+    conformance.arguments_agree(frame, call.name, call.arguments, arguments)
     return operands.elementwise(lambda *values: compute(frame.builder, type, *values), *arguments)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from accfort.fortran.expressions import Expr
 from accfort.ir.core import Value
-from accfort.lower import expressions, operands
+from accfort.lower import conformance, expressions, operands
 from accfort.lower.frame import Frame
 
 
@@ -17,6 +17,12 @@ class Axis:
         self.position = builder.constant(0)
         if dim is not None and rank > 1:
             self.position = builder.minus(expressions.index(frame, dim), 1)
+            if conformance.is_checked(frame):
+                frame.fail_unless(
+                    builder.compare("ult", self.position, rank),
+                    f"'dim' is {{}}, which is outside its bounds, 1 to {rank}",
+                    builder.plus(self.position, 1),
+                )
 
     def _pick(self, predicate: str, position: int, one: Value, other: Value) -> Value:
         builder = self.frame.builder

@@ -10,7 +10,7 @@ from accfort.ir import fir, types
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I64, Character
-from accfort.lower import designators, expressions, operands, strings
+from accfort.lower import conformance, designators, expressions, operands, strings
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import inquiries
 from accfort.lower.intrinsics.axes import Axis
@@ -38,6 +38,7 @@ def _merge(frame: Frame, call: IntrinsicCall, one: Expr, other: Expr, mask: Expr
         sides = [lambda e=side: expressions.scalar(frame, e) for side in (one, other)]
         return single(builder.choose(chosen.value, *sides))
     a, b = expressions.evaluate(frame, one), expressions.evaluate(frame, other)
+    conformance.same_shapes(frame, "the arguments of 'merge'", a, b, chosen)
     if is_simple:
         return operands.elementwise(builder.select, chosen, a, b)
     element = frame.types.element(call.type)
@@ -98,6 +99,9 @@ def _reshape(
     if axes is None:
         raise unsupported(call.location, "'reshape' with a variable 'order'", "make it constant")
     padding = _flat(frame, pad) if pad else None
+    if padding is None:
+        message = "size mismatch in 'reshape': it needs {} elements, and its source has {}"
+        conformance.at_most(frame, builder.product(extents), source.extents[0], message)
 
     def at(indices: Sequence[Value]) -> Value:
         position = builder.constant(0)
@@ -134,6 +138,9 @@ def _shifted(
             return builder.select(builder.compare("lt", rest, 0), builder.plus(rest, span), rest)
 
         distances = operands.elementwise(forward, distances)
+    for each in filter(None, (distances, boundary)):
+        what = f"the arguments of '{call.name}'"
+        conformance.same_extents(frame, what, axis.removed(source.extents), each.extents)
 
     def at(indices: Sequence[Value]) -> Value:
         others = axis.removed(indices)
@@ -167,6 +174,7 @@ def _pack(
 ) -> Operand:
     builder, element = frame.builder, frame.types.element(call.type)
     source, chosen = expressions.evaluate(frame, array), expressions.evaluate(frame, mask)
+    conformance.same_shapes(frame, "the arguments of 'pack'", source, chosen)
     if vector is None:
         room = operands.new_array(builder, element, [builder.product(source.extents)], source)
     else:
@@ -175,29 +183,38 @@ def _pack(
     with builder.loops(source.extents) as indices, builder.scope():
         with builder.when(chosen.element(indices)):
             position = builder.load(count)
+            builder.store(_counted(frame, call, position, builder.extents(room)[0]), count)
             operands.write(
                 builder, source.at(indices), operands.element_of(builder, room, [position])
             )
-            builder.store(builder.plus(position, 1), count)
     if vector is None:
         zero, one = builder.constant(0), builder.constant(1)
         room = builder.slice(room, [zero], [0], [one], [builder.load(count)], contiguous=True)
     return operands.in_memory(builder, room)
 
 
+def _counted(frame: Frame, call: IntrinsicCall, count: Value, size: Value) -> Value:
+    """The count with one more element of a vector of that size."""
+    count = frame.builder.plus(count, 1)
+    message = f"size mismatch in '{call.name}': it needs element {{}} of a vector that has {{}}"
+    conformance.at_most(frame, count, size, message)
+    return count
+
+
 def _unpack(frame: Frame, call: IntrinsicCall, vector: Expr, mask: Expr, field: Expr) -> Operand:
     builder = frame.builder
     source, chosen, others = (expressions.evaluate(frame, e) for e in (vector, mask, field))
+    conformance.same_shapes(frame, "the arguments of 'unpack'", chosen, others)
     filled = Operand(chosen.extents, others.element)
     room = operands.copied(frame, filled, frame.types.element(call.type))
     count = builder.cell(builder.constant(0))
     with builder.loops(chosen.extents) as indices, builder.scope():
         with builder.when(chosen.at(indices)):
             position = builder.load(count)
+            builder.store(_counted(frame, call, position, source.extents[0]), count)
             operands.write(
                 builder, source.at([position]), operands.element_of(builder, room, indices)
             )
-            builder.store(builder.plus(position, 1), count)
     return operands.in_memory(builder, room)
 
 

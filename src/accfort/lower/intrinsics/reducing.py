@@ -10,10 +10,11 @@ from typing import TypeAlias
 from accfort.fortran.expressions import Expr, IntrinsicCall
 from accfort.fortran.symbols import Category
 from accfort.ir import arith
+from accfort.ir.analysis.sums import ROUNDED_STEPS
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
-from accfort.ir.types import I1, Complex, Float, Integer, Logical, Type
-from accfort.lower import expressions, operands, operators
+from accfort.ir.types import I1, Float, Integer, Logical, Type
+from accfort.lower import conformance, expressions, operands, operators
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import optionals
 from accfort.lower.intrinsics.axes import Axis
@@ -31,6 +32,14 @@ _FOLDS = {
 }  # fmt: skip
 
 
+def _mask_of(
+    frame: Frame, call: IntrinsicCall, array: Operand, mask: Expr | None
+) -> Operand | None:
+    chosen = optionals.mask(frame, mask)
+    conformance.arguments_agree(frame, call.name, [call.arguments[0], mask], [array, chosen])
+    return chosen
+
+
 def _along(
     frame: Frame,
     call: IntrinsicCall,
@@ -39,7 +48,7 @@ def _along(
     mask: Expr | None,
     reduce: Reducer,
 ) -> Operand:
-    chosen = optionals.mask(frame, mask)
+    chosen = _mask_of(frame, call, array, mask)
     if dim is None or len(array.extents) == 1:
         return single(reduce(array, chosen, True))
     axis = Axis(frame, dim, len(array.extents))
@@ -69,15 +78,14 @@ def _visit(
 
 
 def _step(builder: Builder, operator: str, total: Value, term: Value) -> Value:
-    """The order of a sum is the compiler's to choose, so it can be vectorized."""
+    """A real sum keeps its order, as in gfortran, so that no stride or vector changes its bits."""
     if operator in ("+", "*"):
         result = operators.binary(builder, operator, total, term)
     else:
         result = builder.binary(operator, total, term)
-    is_complex_sum = isinstance(result.type, Complex) and operator == "+"
-    for step in builder.parts(result) if is_complex_sum else [result]:
-        if isinstance(step, arith.Binary) and step is not term:
-            step.free_order()
+    if isinstance(result, arith.Binary) and result is not term:
+        if result.mnemonic not in ROUNDED_STEPS:
+            result.free_order()
     return result
 
 
@@ -161,6 +169,7 @@ def _inner_product(frame: Frame, call: Expr, left: Operand, right: Operand, shar
 def _dot_product(frame: Frame, call: IntrinsicCall, a: Expr, b: Expr) -> Operand:
     builder = frame.builder
     left, right = expressions.evaluate(frame, a), expressions.evaluate(frame, b)
+    conformance.same_shapes(frame, "the arguments of 'dot_product'", left, right)
     if call.type.category is Category.COMPLEX:
 
         def conjugate(z: Value) -> Value:
@@ -175,6 +184,9 @@ def _matmul(frame: Frame, call: IntrinsicCall, a: Expr, b: Expr) -> Operand:
     """Each operand is read many times, and so is the result in a chain, so all lie in memory."""
     builder = frame.builder
     left, right = (operands.in_memory(builder, expressions.stored(frame, e)) for e in (a, b))
+    conformance.same_extents(
+        frame, "a row and a column of 'matmul'", left.extents[-1:], right.extents[:1]
+    )
     inner = operands.common_extents(
         [Operand(left.extents[-1:], left.at), Operand(right.extents[:1], right.at)]
     )
@@ -215,7 +227,7 @@ def _locate(
         return [builder.convert(builder.load(cell), type) for cell in found]
 
     if dim is None:
-        return operands.vector(builder, positions(array, optionals.mask(frame, mask)))
+        return operands.vector(builder, positions(array, _mask_of(frame, call, array, mask)))
     return _along(
         frame, call, array, dim, mask, lambda values, chosen, _: positions(values, chosen)[0]
     )
