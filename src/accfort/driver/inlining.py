@@ -14,7 +14,13 @@ from accfort.driver.job import Job
 def _heading(job: Job) -> str:
     """The IR's text has no stable format, and says nothing of the options that change results."""
     code = job.code
-    arithmetic = code.fast_math, code.protect_parentheses, code.contract, code.wrap_integers
+    arithmetic = (
+        code.fast_math,
+        code.protect_parentheses,
+        code.fuse,
+        bool(code.vector_functions),
+        code.wrap_integers,
+    )
     return f"{__version__} {job.conventions} {arithmetic}\n"
 
 

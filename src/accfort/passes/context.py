@@ -26,4 +26,7 @@ class PassContext:
     sanitize: bool = False  # -fsanitize=acc
     skipped: frozenset[str] = frozenset()  # tuning passes that are switched off
     fast_math: bool = False
+    protect_parentheses: bool = True
+    fuse: bool = False  # multiplications with additions, on a CPU
+    vector_math: bool = False  # its accuracy is enough
     wrap_integers: bool = False

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     afrt_streams *streams;
     atomic_size_t used, retired;
+    _Atomic afrt_float_flags raised; /* by queued kernels, since the host last waited */
     slot *slots;
     size_t slot_count;
 } cpu_state;
@@ -67,7 +68,10 @@ static afrt_queue_set cpu_busy(afrt_device *device) {
 
 static void cpu_wait(afrt_device *device, int queue, afrt_queue_set awaited, afrt_mark mark) {
     if (afrt_checking) afrt_check_wait(queue, awaited, mark);
-    afrt_streams_wait(state_of(device)->streams, queue, awaited, mark);
+    cpu_state *state = state_of(device);
+    afrt_streams_wait(state->streams, queue, awaited, mark);
+    if (queue == AFRT_SYNC && state->raised)
+        afrt_raise_float_flags(atomic_exchange(&state->raised, 0));
 }
 
 static void drain(afrt_device *device) { cpu_wait(device, AFRT_SYNC, AFRT_ALL_QUEUES, AFRT_NOW); }
@@ -314,8 +318,9 @@ typedef struct {
 
 static void run_launch(afrt_task *task) {
     launch_task *launch = (launch_task *)task;
-    afrt_adopt_float_mode(launch->float_mode);
+    afrt_adopt_float_state(launch->float_mode, 0);
     run_kernel(launch->device, &launch->request);
+    state_of(launch->device)->raised |= afrt_get_float_flags();
 }
 
 static void submit(afrt_device *device, int queue, const any_request *request,

@@ -412,8 +412,11 @@ void accfort_simt_run(const accfort_gpu_request *request, int64_t device_type) {
 }
 
 void afrt_run_blocks(const afrt_venue *venue, const accfort_gpu_request *request) {
-    accfort_kernel kernel = {sizeof kernel, request->kernel->name, request->kernel->place,
-                             run_range};
+    const accfort_gpu_kernel *own = request->kernel;
+    bool is_strict =
+        own->size > (int64_t)offsetof(accfort_gpu_kernel, simt_is_strict) && own->simt_is_strict;
+    accfort_kernel kernel = {sizeof kernel, own->name, own->place, run_range,
+                             is_strict ? run_range : NULL};
     afrt_run(venue, &(accfort_launch_request){
                         .kernel = &kernel,
                         .arguments = &(grid){request, venue->device_type},

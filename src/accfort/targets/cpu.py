@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from accfort.abi import runtime
-from accfort.abi.symbols import slot_symbol
+from accfort.abi.symbols import host_saved_symbol, slot_symbol
 from accfort.ir import acc, arith, fir, gpu
 from accfort.ir.core import Op
 from accfort.targets import launches, sites, tuning, vector_math
@@ -13,6 +13,7 @@ from accfort.targets.llvm import control, functions, memory
 from accfort.targets.llvm.module import ModuleWriter, structure, symbol
 from accfort.targets.llvm.writer import FunctionWriter, Handler
 from accfort.targets.processor import Processor
+from accfort.targets.strict import functions as strict
 
 _UNLIMITED = 2**63 - 1
 _TIMES_CACHE = 3  # so little of what it writes would still be there for the next kernel
@@ -42,11 +43,18 @@ def handlers(processor: Processor) -> dict[type[Op], Handler]:
 def define_code(
     module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler], processor: Processor
 ) -> None:
+    def define(function: fir.Function, attributes: str) -> None:
+        if module.settings.strict:
+            chosen, attributes = strict.handlers(own, function), f"{attributes} strictfp"
+        else:
+            chosen = own
+        functions.define_function(module, function, chosen, attributes)
+
     for op in ops:
         if isinstance(op, fir.Global):
             functions.define_global(module, op)
         elif isinstance(op, fir.Function) and op.role == "routine":
-            functions.define_function(module, op, own, tuning.USUAL)
+            define(op, tuning.USUAL)
         elif isinstance(op, fir.Function) and op.role == "kernel":
             # Inlining a kernel into its entry would lose what `noalias` says of its arguments.
             is_glue = not any(
@@ -54,8 +62,35 @@ def define_code(
             )
             is_glue = is_glue and bool(op.body.all(acc.Launch))
             group = tuning.group_for(processor, op)
-            functions.define_function(module, op, own, f"noinline {'optnone ' * is_glue}{group}")
+            define(op, f"noinline {'optnone ' * is_glue}{group}")
             launches.define_entry(module, op)
+
+
+def define_twins(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler]) -> None:
+    """What runs in place of these functions while traps are on."""
+    for op in (op for op in ops if isinstance(op, fir.Function) and op.body.ops):
+        is_routine = op.role == "routine"
+        if module.settings.strict and is_routine and not op.private:
+            twin, name = module.name(op.name + strict.TWIN), module.name(op.name)
+            module.definitions.append(f"{twin} = protected alias void (), ptr {name}")
+        elif strict.has_twins(module) and (is_routine or _has_twin(module, op)):
+            attributes = f"noinline optnone {tuning.USUAL} strictfp"
+            functions.define_function(module, op, strict.handlers(own, op), attributes, strict.TWIN)
+            if not is_routine:
+                launches.define_entry(module, op, strict.TWIN)
+
+
+def _has_twin(module: ModuleWriter, kernel: fir.Function) -> bool:
+    return kernel.role == "kernel" and strict.has_twins(module) and strict.may_raise(kernel)
+
+
+def _strict_entry(module: ModuleWriter, name: str) -> str:
+    kernel = module.symbols[name]
+    assert isinstance(kernel, fir.Function)
+    if _has_twin(module, kernel):
+        return launches.entry_of(module, name + strict.TWIN)
+    is_strict = module.settings.strict or strict.has_twins(module)
+    return launches.entry_of(module, name) if is_strict else "null"
 
 
 def _context(writer: FunctionWriter, op: acc.Context) -> str:
@@ -115,10 +150,19 @@ def through_slot(writer: FunctionWriter, name: str, memory: str) -> str:
 
 
 def _address_of(writer: FunctionWriter, op: fir.AddressOf) -> str:
-    if not isinstance(writer.module.symbols[op.name], acc.Global):
-        return writer.module.name(op.name)
+    module, shared = writer.module, host_saved_symbol(op.name)
+    if not isinstance(module.symbols[op.name], acc.Global) and shared not in module.symbols:
+        return module.name(op.name)
     offset = runtime.STRUCTS["context"].offsets["memory"]
-    return through_slot(writer, op.name, writer.get("i64", "%context", offset, fixed(writer)))
+    memory = writer.get("i64", "%context", offset, fixed(writer))
+    if shared not in module.symbols:
+        return through_slot(writer, op.name, memory)
+    host = writer.get("ptr", module.name(shared), 0, fixed(writer))
+    stand_in = writer.offset(module.name(shared), runtime.STAND_IN_OFFSET)
+    on_host = writer.select(writer.is_null(host), "ptr", stand_in, host)
+    return writer.select(
+        writer.let(f"icmp eq i64 {memory}, 0"), "ptr", on_host, module.name(op.name)
+    )
 
 
 def _launch(writer: FunctionWriter, op: acc.Launch) -> None:
@@ -128,6 +172,7 @@ def _launch(writer: FunctionWriter, op: acc.Launch) -> None:
         f"ptr {module.string(op.kernel.encode())}",
         module.place_fields(op.location),
         f"ptr {launches.entry_of(module, op.kernel)}",
+        f"ptr {_strict_entry(module, op.kernel)}",
     )
     struct = runtime.STRUCTS["launch_request"]
     request = writer.stack(struct.size)

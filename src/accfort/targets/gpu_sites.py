@@ -42,6 +42,7 @@ def define_record(
         f"i64 {kernel.block[0] * kernel.block[1] if kernel.block else 0}",
         "ptr null",
         f"ptr {symbol(kernel.stub) if kernel.stub else 'null'}",
+        f"i64 {int(module.settings.strict)}",
     )
     if kernel.stub:  # gfortran drops a private one that nothing uses
         module.definitions.append(f"declare extern_weak void {symbol(kernel.stub)}()")

@@ -39,12 +39,11 @@ def entry_of(module: ModuleWriter, kernel: str) -> str:
     return module.name(f"{kernel}.entry")
 
 
-def define_entry(module: ModuleWriter, kernel: fir.Function) -> None:
-    writer = FunctionWriter(module, {}, f"{kernel.name}.entry", kernel.location)
-    writer.call(
-        "void", module.name(kernel.name), [control.CONTEXT, *unpack(writer, kernel, "%arguments")]
-    )
+def define_entry(module: ModuleWriter, kernel: fir.Function, suffix: str = "") -> None:
+    own = kernel.name + suffix
+    writer = FunctionWriter(module, {}, f"{own}.entry", kernel.location)
+    writer.call("void", module.name(own), [control.CONTEXT, *unpack(writer, kernel, "%arguments")])
     writer.do("ret void")
-    name = entry_of(module, kernel.name)
+    name = entry_of(module, own)
     header = f"define internal void {name}(ptr %arguments, {control.CONTEXT}) noinline optnone #0"
     module.definitions.append(writer.definition(header))

@@ -16,6 +16,7 @@ import llvmlite.binding as llvm
 from accfort.diagnostics import Location
 from accfort.targets import byte_division
 from accfort.targets.settings import CodeSettings
+from accfort.targets.strict.calls import OPAQUE
 
 _REMARK = re.compile(r"^remark: (.*?):(\d+):(\d+): (.*)$", re.M)
 
@@ -52,6 +53,8 @@ class Compilation:
         self.remarks: list[tuple[Location, str]] = []
         with self._listening() if with_remarks else nullcontext():
             self._optimize(settings.level)
+        if settings.strict:
+            self._inline_strict_operations()
 
     def _optimize(self, level: int) -> None:
         options = llvm.create_pipeline_tuning_options(speed_level=level)
@@ -59,6 +62,16 @@ class Compilation:
         options.loop_interleaving = options.loop_unrolling = level >= 2
         builder = llvm.create_pass_builder(self.machine, options)
         builder.getModulePassManager().run(self.module, builder)
+
+    def _inline_strict_operations(self) -> None:
+        for function in self.module.functions:
+            if function.name.startswith(OPAQUE):
+                function.linkage = "available_externally"
+                function.add_function_attribute("alwaysinline")
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        options = llvm.create_pipeline_tuning_options()
+        passes.run(self.module, llvm.create_pass_builder(self.machine, options))
 
     @contextmanager
     def _listening(self) -> Iterator[None]:

@@ -90,6 +90,7 @@ class _Object:
             if getattr(op, "role", "") != "kernel" or getattr(op, "name", "") in launched
         ]
         cpu.define_code(writer, kept, handlers, self.processor)
+        cpu.define_twins(writer, kept, handlers)
         if fir.functions(module, "kernel", "routine"):
             self.contents.forms = self.carried
         if self.has_simt or any(getattr(op, "role", "") in ("kernel", "routine") for op in kept):

@@ -12,10 +12,13 @@ from accfort.targets.settings import CodeSettings
 _CPU_NAMES = {"generic": "x86-64", "core-avx2": "haswell", "armv8-a": "generic"}
 _AVX_LEVELS = {
     "avx": ("sandybridge", "ivybridge", "corei7-avx", "core-avx-i", "bdver", "btver2"),
-    "avx2": ("x86-64-v3", "haswell", "broadwell", "skylake", "alderlake", "raptorlake", "znver"),
+    "avx2": (
+        "x86-64-v3", "haswell", "broadwell", "skylake", "alderlake", "raptorlake", "meteorlake",
+        "arrowlake", "lunarlake", "sierraforest", "znver",
+    ),
     "avx512f": (
         "x86-64-v4", "skylake-avx512", "cascadelake", "cooperlake", "icelake", "tigerlake",
-        "sapphirerapids", "emeraldrapids", "graniterapids", "znver4", "znver5",
+        "sapphirerapids", "emeraldrapids", "graniterapids", "rocketlake", "znver4", "znver5",
     ),
 }  # fmt: skip
 
@@ -45,6 +48,14 @@ class Processor:
 
     def has(self, feature: str) -> bool:
         return next((f[0] == "+" for f in reversed(self.features) if f[1:] == feature), False)
+
+    def can_fuse(self) -> bool:
+        if not self.triple.startswith("x86_64"):
+            return True
+        implied = self.name.startswith((*_AVX_LEVELS["avx2"], "bdver")) or self.has("avx512f")
+        is_refused = not self.has("fma") and "-fma" in self.features
+        has_no_avx = not self.has("avx") and "-avx" in self.features
+        return (implied or self.has("fma")) and not (is_refused or has_no_avx)
 
     def needed_features(self) -> list[str]:
         return [name for name in dict.fromkeys(f[1:] for f in self.features) if self.has(name)]

@@ -13,7 +13,9 @@ class CodeSettings:
     level: int = 2  # 0 to 3
     fast_math: bool = False
     protect_parentheses: bool = True
-    contract: bool = True  # fuse multiplications with additions
+    contract: bool = True  # a GPU may fuse multiplications with additions
+    fuse: bool = False  # and so may a CPU, since gfortran would
+    strict: bool = False  # the program heeds floating-point exceptions, or sets the rounding mode
     wrap_integers: bool = False
     debug_lines: bool = False
     prefix_maps: tuple[str, ...] = ()  # each OLD=NEW, for the paths in line tables

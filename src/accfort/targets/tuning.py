@@ -11,6 +11,7 @@ from accfort.targets.processor import Processor
 from accfort.targets.settings import CodeSettings
 
 _OPS_PER_COMPONENT = 4
+_LIGHT = ("math.fma", "arith.negf")
 # The attribute groups of functions.
 USUAL, WITHOUT_GATHERS, NARROW, WITH_GATHERS = "#0", "#1", "#2", "#3"
 
@@ -51,7 +52,7 @@ def loop_hints(processor: Processor, settings: CodeSettings, loop: fir.DoLoop) -
         return ['!"llvm.loop.interleave.count", i32 1']  # such rows are seldom long
     # A row may be short, and one masked vector is then much faster than its scalar iterations.
     if processor.has("avx512f") and not any(
-        _hinders_masks(op, settings) for op in loop.body.walk()
+        _hinders_masks(op, processor, settings) for op in loop.body.walk()
     ):
         return ['!"llvm.loop.vectorize.predicate.enable", i1 true']
     return []
@@ -69,11 +70,16 @@ def _moves_records(loop: fir.DoLoop) -> bool:
     steps = [
         op for op in ops if isinstance(op, arith.Binary | arith.Math) and isinstance(op.type, Float)
     ]
-    is_light = all(isinstance(op, arith.Binary) and op.mnemonic != "arith.divf" for op in steps)
+    is_light = all(
+        op.mnemonic != "arith.divf" if isinstance(op, arith.Binary) else op.mnemonic in _LIGHT
+        for op in steps
+    )
     return bool(stored) and is_light and len(steps) <= _OPS_PER_COMPONENT * len(stored)
 
 
-def _hinders_masks(op: Op, settings: CodeSettings) -> bool:
-    is_library = isinstance(op, arith.Math) and not vector_math.has_vector_form(op, settings)
+def _hinders_masks(op: Op, processor: Processor, settings: CodeSettings) -> bool:
+    is_library = isinstance(op, arith.Math) and not vector_math.has_vector_form(
+        op, processor, settings
+    )
     is_division = isinstance(op, arith.Binary) and op.mnemonic in ("arith.divsi", "arith.remsi")
     return is_library or is_division or isinstance(op, fir.Call) or getattr(op, "reassoc", False)

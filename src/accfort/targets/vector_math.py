@@ -1,23 +1,28 @@
-"""Calls of the C math library, with the libmvec versions that the vectorizer may use instead."""
+"""Calls of the C math library, which give the same bits in scalar and in vector code.
+
+libm and each width of libmvec round differently, and an element may meet any of them: in a vector,
+in the remainder of a row, or in a routine that was not inlined. So one libmvec function serves all.
+Scalars and narrower vectors are padded to its width. LLVM is told nothing of what a function
+computes, since it would fold or rewrite the call in one copy of a loop and not in another.
+"""
 
 from __future__ import annotations
 
-import re
-from functools import reduce
+from dataclasses import dataclass
 
 from accfort.ir import arith, fir
 from accfort.ir.analysis.loops import is_unrolled
-from accfort.ir.core import Op, Value
-from accfort.ir.types import Float, Type
+from accfort.ir.core import Op
+from accfort.ir.types import Float
 from accfort.targets.llvm import arithmetic
 from accfort.targets.llvm.module import ModuleWriter
 from accfort.targets.llvm.writer import FunctionWriter, scalar_type
 from accfort.targets.processor import Processor
 from accfort.targets.settings import CodeSettings
 
-_MOST_FACTORS = 4
-_LARGEST_BY_LOGARITHM = 4  # exponent; the error grows with it
 _C_NAMES = {"powf": "pow", "gamma": "tgamma"}
+_PURE = "willreturn speculatable memory(none)"  # errno means nothing to Fortran
+_NARROWEST = 128  # bits
 _UNDERFLOWS = "  %is_zero = fcmp olt {{vector}} %x0, splat ({{element}} {}.0)"
 _POWER_OF_ZERO = """\
   %no_base = fcmp oeq {vector} %x0, zeroinitializer
@@ -29,36 +34,116 @@ _ZERO_WHERE = {
     "pow": _POWER_OF_ZERO,
     "powf": _POWER_OF_ZERO,
 }
-_KNOWN_TO_LLVM = [
-    "sin",
-    "cos",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "atan2",
-    "sinh",
-    "cosh",
-    "tanh",
-    "exp",
-    "log",
-    "log10",
-    "pow",
-]
 
 
-def _variants(processor: Processor) -> list[tuple[str, int]]:
-    """The letters of the vector ABI that the processor can call, and their widths in bits."""
+def _vector_abi(processor: Processor) -> tuple[str, int]:
+    """The letter and the width in bits of the vectors that LLVM prefers on this processor."""
     if processor.triple.startswith("aarch64"):
-        return [("n", 128)]
-    variants = [("b", 128)]
-    if processor.has("avx2") or processor.has("avx512f"):
-        variants.append(("d", 256))
-    elif processor.has("avx"):
-        variants.append(("c", 256))
-    if processor.has("avx512f") and (processor.vector_width or 512) >= 512:
-        variants.append(("e", 512))
-    return variants
+        return "n", 128
+    preferred = processor.vector_width or (512 if processor.name.startswith("znver") else 256)
+    if processor.has("avx512f") and preferred >= 512:
+        return "e", 512
+    if (processor.has("avx2") or processor.has("avx512f")) and preferred >= 256:
+        return "d", 256
+    return ("c", 256) if processor.has("avx") and preferred >= 256 else ("b", 128)
+
+
+@dataclass(frozen=True)
+class _Wrappers:
+    """Defines the forms of one function. Each method gives the name of its form."""
+
+    module: ModuleWriter
+    c_name: str
+    element: str
+    count: int  # of arguments
+    variant: str  # libmvec's function
+    widest: int  # its lanes
+
+    def vector(self, lanes: int) -> str:
+        return f"<{lanes} x {self.element}>"
+
+    @property
+    def filler(self) -> str:
+        """libmvec is ten times slower on a value outside the function's usual range."""
+        return f"splat ({self.element} {1.5 if self.c_name.startswith('acosh') else 0.5})"
+
+    def listed(self, type: str, stem: str) -> str:
+        return ", ".join(f"{type} %{stem}{i}" for i in range(self.count))
+
+    def define(self, name: str, type: str, body: list[str], extra: str = "") -> str:
+        header = f"define internal {type} @{name}({self.listed(type, 'x')}{extra}) {_PURE} #0 {{"
+        self.module.kept[f"@{name}"] = None
+        self.module.declarations[name] = "\n".join([header, *body, "}"])
+        return name
+
+    def full(self) -> str:
+        """libmvec goes lane by lane where a result is zero, which in physics is common."""
+        vector, mask = self.vector(self.widest), f"<{self.widest} x i1>"
+        declared = self.module.declare(self.variant, vector, [vector] * self.count, _PURE)
+        self.module.kept[declared] = None
+        if self.c_name not in _ZERO_WHERE:
+            return self.variant
+        rest = "".join(f", {vector} %x{i}" for i in range(1, self.count))
+        body = [
+            _ZERO_WHERE[self.c_name].format(vector=vector, mask=mask, element=self.element),
+            f"  %y = select {mask} %is_zero, {vector} {self.filler}, {vector} %x0",
+            f"  %z = call {vector} {declared}({vector} %y{rest})",
+            f"  %result = select {mask} %is_zero, {vector} zeroinitializer, {vector} %z",
+            f"  ret {vector} %result",
+        ]
+        return self.define(f"guarded.{self.c_name}", vector, body)
+
+    def scalar(self) -> str:
+        wide = self.vector(self.widest)
+        body = [
+            *(
+                f"  %y{i} = insertelement {wide} {self.filler}, {self.element} %x{i}, i32 0"
+                for i in range(self.count)
+            ),
+            f"  %z = call {wide} @{self.full()}({self.listed(wide, 'y')})",
+            f"  %result = extractelement {wide} %z, i32 0",
+            f"  ret {self.element} %result",
+        ]
+        return self.define(f"scalar.{self.c_name}", self.element, body)
+
+    def padded(self, lanes: int) -> str:
+        if lanes == self.widest:
+            return self.full()
+        narrow, wide = self.vector(lanes), self.vector(self.widest)
+
+        def first(count: int) -> str:
+            return f"<{count} x i32> <{', '.join(f'i32 {min(i, lanes)}' for i in range(count))}>"
+
+        body = [
+            *(
+                f"  %y{i} = shufflevector {narrow} %x{i}, {narrow} {self.filler}, "
+                + first(self.widest)
+                for i in range(self.count)
+            ),
+            f"  %z = call {wide} @{self.full()}({self.listed(wide, 'y')})",
+            f"  %result = shufflevector {wide} %z, {wide} poison, {first(lanes)}",
+            f"  ret {narrow} %result",
+        ]
+        return self.define(f"padded{lanes}.{self.c_name}", narrow, body)
+
+    def masked(self, lanes: int) -> str:
+        """The lanes that a branch has left out hold arbitrary values."""
+        vector, mask = self.vector(lanes), f"<{lanes} x i1> %mask"
+        body = [
+            f"  %bits = bitcast {mask} to i{lanes}",
+            f"  %is_needed = icmp ne i{lanes} %bits, 0",
+            "  br i1 %is_needed, label %needed, label %idle",
+            "needed:",
+            *(
+                f"  %y{i} = select {mask}, {vector} %x{i}, {vector} {self.filler}"
+                for i in range(self.count)
+            ),
+            f"  %z = call {vector} @{self.padded(lanes)}({self.listed(vector, 'y')})",
+            f"  ret {vector} %z",
+            "idle:",
+            f"  ret {vector} %x0",
+        ]
+        return self.define(f"masked{lanes}.{self.c_name}", vector, body, f", {mask}")
 
 
 def _may_have_mask(op: Op, processor: Processor) -> bool:
@@ -71,150 +156,47 @@ def _may_have_mask(op: Op, processor: Processor) -> bool:
     return False
 
 
-def _guarded(module: ModuleWriter, variant: str, c_name: str, vector: str, count: int) -> str:
-    """libmvec goes lane by lane where a result is zero, which in physics is common."""
-    if c_name not in _ZERO_WHERE:
-        return variant
-    name, mask = f"guarded.{variant}", re.sub(r"float|double", "i1", vector)
-    element = vector[:-1].split()[-1]
-    rest = "".join(f", {vector} %x{i}" for i in range(1, count))
-    module.kept[f"@{name}"] = None
-    module.declarations[name] = "\n".join(
-        [
-            f"define internal {vector} @{name}({vector} %x0{rest}) willreturn memory(none) #0 {{",
-            _ZERO_WHERE[c_name].format(vector=vector, mask=mask, element=element),
-            f"  %y = select {mask} %is_zero, {vector} splat ({element} 0.5), {vector} %x0",
-            f"  %z = call {vector} @{variant}({vector} %y{rest})",
-            f"  %result = select {mask} %is_zero, {vector} zeroinitializer, {vector} %z",
-            f"  ret {vector} %result",
-            "}",
-        ]
-    )
-    return name
-
-
-def _masked(module: ModuleWriter, variant: str, lanes: int, element: str, count: int) -> str:
-    """libmvec is ten times slower on the arbitrary values of lanes that a branch has left out."""
-    name, vector, mask = f"masked.{variant}", f"<{lanes} x {element}>", f"<{lanes} x i1> %mask"
-    places = range(count)
-    parameters = "".join(f"{vector} %x{i}, " for i in places)
-    module.kept[f"@{name}"] = None
-    module.declarations[name] = "\n".join(
-        [
-            f"define internal {vector} @{name}({parameters}{mask}) willreturn memory(none) #0 {{",
-            f"  %bits = bitcast {mask} to i{lanes}",
-            f"  %is_needed = icmp ne i{lanes} %bits, 0",
-            "  br i1 %is_needed, label %needed, label %idle",
-            "needed:",
-            *(
-                f"  %y{i} = select {mask}, {vector} %x{i}, {vector} splat ({element} 0.5)"
-                for i in places
-            ),
-            f"  %z = call {vector} @{variant}({', '.join(f'{vector} %y{i}' for i in places)})",
-            f"  ret {vector} %z",
-            "idle:",
-            f"  ret {vector} %x0",
-            "}",
-        ]
-    )
-    return name
-
-
-def _c_name(op: arith.Math) -> str:
+def c_name(op: arith.Math) -> str:
     plain = op.mnemonic.removeprefix("math.").removeprefix("bessel_")
-    return _C_NAMES.get(plain, plain)
+    return _C_NAMES.get(plain, plain) + "f" * (op.arguments[0].type == Float(32))
 
 
-def has_vector_form(op: arith.Math, settings: CodeSettings) -> bool:
+def _variant(
+    op: arith.Math, processor: Processor, settings: CodeSettings
+) -> tuple[str, int] | None:
+    """libmvec's function, and its lanes."""
+    if op.mnemonic == "math.log10" and not settings.fast_math:
+        return None  # it misses some powers of ten, and programs count digits with it
+    letter, width = _vector_abi(processor)
+    type = op.arguments[0].type
+    lanes = width // type.bits if isinstance(type, Float) else 0
+    name = f"_ZGV{letter}N{lanes}{'v' * len(op.arguments)}_{c_name(op)}"
+    return (name, lanes) if name in settings.vector_functions else None
+
+
+def has_vector_form(op: arith.Math, processor: Processor, settings: CodeSettings) -> bool:
     name = op.mnemonic.partition(".")[2]
-    in_library = f"_ZGVbN2{'v' * len(op.arguments)}_{_c_name(op)}" in settings.vector_functions
-    return name == "negf" or name in arithmetic.INTRINSICS or in_library
-
-
-def _power_by_roots(writer: FunctionWriter, base: Value, exponent: Value) -> str | None:
-    """A few products of square roots are no further off than a vector `pow`, and far faster."""
-    if not isinstance(exponent, arith.Constant) or not writer.settings.vector_functions:
-        return None
-    eighths = float(exponent.value) * 8
-    if not (eighths.is_integer() and 0 < eighths <= 8 * _MOST_FACTORS):
-        return None
-    whole, fraction = divmod(int(eighths), 8)
-    if whole + fraction.bit_count() > _MOST_FACTORS:
-        return None
-    type, root = scalar_type(base.type), writer.scalar(base)
-    factors = [root] * whole
-    for bit in (4, 2, 1):
-        if fraction % (2 * bit):
-            root = _square_root(writer, base.type, root)
-            factors += [root] * bool(fraction & bit)
-    return reduce(lambda a, b: writer.let(f"fmul {type} {a}, {b}"), factors)
-
-
-def _plain_hypotenuse(writer: FunctionWriter, *sides: Value) -> str:
-    """The squares may overflow, which fast math allows."""
-    type = scalar_type(sides[0].type)
-    a, b = (writer.let(f"fmul contract {writer.typed(s)}, {writer.scalar(s)}") for s in sides)
-    total = writer.let(f"fadd contract {type} {a}, {b}")
-    return _square_root(writer, sides[0].type, total)
-
-
-def _square_root(writer: FunctionWriter, type: Type, value: str) -> str:
-    own = scalar_type(type)
-    callee = writer.module.declare(f"llvm.sqrt.{arithmetic.suffix(type)}", own, [own])
-    return writer.call(own, callee, [f"{own} {value}"])
+    return (
+        name == "negf" or name in arithmetic.INTRINSICS or bool(_variant(op, processor, settings))
+    )
 
 
 def call(processor: Processor, writer: FunctionWriter, op: arith.Math) -> str:
     if (value := arithmetic.portable_math(writer, op)) is not None:
         return value
-    if op.mnemonic == "math.powf" and (value := _power_by_roots(writer, *op.arguments)):
-        return value
-    if op.mnemonic == "math.hypot" and writer.settings.fast_math:
-        return _plain_hypotenuse(writer, *op.arguments)
-    if op.mnemonic == "math.powf" and _may_take_logarithm(writer.settings, op.arguments[1]):
-        own = scalar_type(op.type)
-        logarithm = _library_call(processor, writer, op, "log", [writer.typed(op.arguments[0])])
-        product = writer.let(f"fmul {writer.typed(op.arguments[1])}, {logarithm}")
-        return _library_call(processor, writer, op, "exp", [f"{own} {product}"])
-    return _library_call(processor, writer, op, _c_name(op), list(map(writer.typed, op.arguments)))
-
-
-def _may_take_logarithm(settings: CodeSettings, exponent: Value) -> bool:
-    """`exp(c log x)` takes half the time of a vector `pow`, and is off by about `c log x` units in
-    the last place. With a `c` that is not whole, zeros, negative bases and NaNs come out the same.
-    """
-    return (
-        settings.fast_math
-        and bool(settings.vector_functions)
-        and isinstance(exponent, arith.Constant)
-        and exponent.type == Float(64)
-        and abs(float(exponent.value)) < _LARGEST_BY_LOGARITHM
-        and not float(exponent.value).is_integer()
-    )
-
-
-def _library_call(
-    processor: Processor, writer: FunctionWriter, op: arith.Math, plain: str, arguments: list[str]
-) -> str:
-    module, type = writer.module, op.arguments[0].type
-    assert isinstance(type, Float)
-    c_name = plain + "f" * (type.bits == 32)
-    name = f"llvm.{plain}.f{type.bits}" if plain in _KNOWN_TO_LLVM else c_name
-    own, count = scalar_type(type), len(arguments)
-    purity = "willreturn memory(none)"  # errno means nothing to Fortran
-    callee = module.declare(name, scalar_type(op.type), [own] * count, purity)
-    offered = []
-    for letter, width in _variants(processor):
-        lanes = width // type.bits
-        variant = f"_ZGV{letter}N{lanes}{'v' * count}_{c_name}"
-        if variant in writer.settings.vector_functions:
-            vector = f"<{lanes} x {own}>"
-            module.kept[module.declare(variant, vector, [vector] * count, purity)] = None
-            variant = _guarded(module, variant, c_name, vector, count)
-            offered.append(f"_ZGV_LLVM_N{lanes}{'v' * count}_{name}({variant})")
-            if _may_have_mask(op, processor):
-                masked = _masked(module, variant, lanes, own, count)
-                offered.append(f"_ZGV_LLVM_M{lanes}{'v' * count}_{name}({masked})")
-    attribute = f'"vector-function-abi-variant"="{",".join(offered)}"' if offered else ""
-    flags = arithmetic.float_flags(writer, op) if isinstance(op.type, Float) else ""
-    return writer.call(flags + scalar_type(op.type), callee, arguments, attribute)
+    module, count = writer.module, len(op.arguments)
+    own, result = scalar_type(op.arguments[0].type), scalar_type(op.type)
+    arguments = map(writer.typed, op.arguments)
+    if (variant := _variant(op, processor, writer.settings)) is None:
+        callee = module.declare(c_name(op), result, [own] * count)
+        return writer.call(result, callee, arguments, "nobuiltin willreturn memory(none)")
+    wrappers = _Wrappers(module, c_name(op), own, count, *variant)
+    scalar, offered = wrappers.scalar(), []
+    lanes = wrappers.widest * _NARROWEST // _vector_abi(processor)[1]
+    while lanes <= wrappers.widest:
+        offered.append(f"_ZGV_LLVM_N{lanes}{'v' * count}_{scalar}({wrappers.padded(lanes)})")
+        if _may_have_mask(op, processor):
+            offered.append(f"_ZGV_LLVM_M{lanes}{'v' * count}_{scalar}({wrappers.masked(lanes)})")
+        lanes *= 2
+    attributes = f'noinline "vector-function-abi-variant"="{",".join(offered)}"'
+    return writer.call(result, f"@{scalar}", arguments, attributes)

@@ -33,6 +33,17 @@ INTRINSICS = {
 
 
 def float_flags(writer: FunctionWriter, op: Op) -> str:
+    return (_gpu_flags if writer.module.is_nvptx else _cpu_flags)(writer, op)
+
+
+def _cpu_flags(writer: FunctionWriter, op: Op) -> str:
+    """Only a reduction is LLVM's to reorder and fuse. `passes.rounding` has settled the rest."""
+    is_free = getattr(op, "reassoc", False)
+    may_fuse = writer.settings.fuse and (is_free or op.op_name == "arith.mulf")
+    return "reassoc nsz " * is_free + "contract " * (may_fuse and op not in writer.parenthesized)
+
+
+def _gpu_flags(writer: FunctionWriter, op: Op) -> str:
     """Fast math keeps infinities and NaNs, which the identities of reductions need."""
     settings = writer.settings
     is_fixed = op in writer.parenthesized

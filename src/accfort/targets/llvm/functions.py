@@ -44,7 +44,11 @@ def parameters(writer: FunctionWriter, op: fir.Function) -> list[str]:
 
 
 def define_function(
-    module: ModuleWriter, op: fir.Function, handlers: Mapping[type[Op], Handler], attributes: str
+    module: ModuleWriter,
+    op: fir.Function,
+    handlers: Mapping[type[Op], Handler],
+    attributes: str,
+    suffix: str = "",
 ) -> None:
     result = control.result_type(op.result)
     if not op.body.ops and op.role != "kernel":
@@ -64,5 +68,6 @@ def define_function(
     writer.do("ret void" if op.result == types.VOID else "unreachable")
     # Nothing may replace an exported routine at load time, so that it can be inlined here.
     linkage = "internal" if op.private else "" if module.is_nvptx else "protected"
-    header = f"define {linkage} {result} {module.name(op.name)}({', '.join(listed)}) {attributes}"
+    name = module.name(op.name + suffix)
+    header = f"define {linkage} {result} {name}({', '.join(listed)}) {attributes}"
     module.definitions.append(writer.definition(header))
