@@ -138,6 +138,19 @@ def test_openmp_cannot_copy_device_data(clause, refusal):
     assert said.startswith(f"main.cuf:{STATEMENT_LINE}:3: error: OpenMP would put each thread's")
 
 
+@pytest.mark.parametrize(
+    ("declaration", "message"),
+    [
+        ("real, device :: v(4)", "main.cuf:2:17: error: 'v' is device data and threadprivate"),
+        ("real, device, allocatable :: v(:)", "the threadprivate 'v' in device code"),
+    ],
+)
+def test_device_code_has_no_threadprivate_variable(declaration, message, refusal):
+    kernel = "attributes(global) subroutine k()\nv(1) = 0\nend subroutine\n"
+    source = f"module m\n{declaration}\n!$omp threadprivate(v)\ncontains\n{kernel}end module\n"
+    assert message in refusal(source, "-fopenmp")
+
+
 def test_an_operator_cannot_resolve_on_an_attribute(refusal):
     specifics = (
         f"integer function {name}(a)\ninteger, intent(in){attribute} :: a(:)\nend function\n"

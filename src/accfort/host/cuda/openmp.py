@@ -42,6 +42,13 @@ class _Construct:
     text: str
     location: Location
     start: Place
+    is_innermost: bool  # of the directives before that statement
+
+    @property
+    def needs_no_end(self) -> bool:
+        return bool(_LOOP.search(self.kind)) or (
+            self.is_innermost and self.start.kind is Kind.BLOCK
+        )
 
     def listed(self) -> list[tuple[str, str]]:
         found = _LISTED.findall(self.text)
@@ -51,7 +58,7 @@ class _Construct:
         """Whether a statement of ours before the place would be inside it."""
         if place.statement.index < self.start.statement.index:
             return False
-        if not _LOOP.search(self.kind):
+        if not self.needs_no_end:
             return True
         depth = max(map(int, _DEPTH.findall(self.text)), default=1)
         return len(place.around) >= len(self.start.around) + depth
@@ -80,18 +87,23 @@ def _constructs_around(places: list[Place]) -> Iterator[tuple[Place, list[_Const
     """Outermost first."""
     around: list[_Construct] = []
     for place in places:
-        index = place.statement.index
-        around = [c for c in around if not _LOOP.search(c.kind) or index <= c.start.last]
-        for text, location in place.statement.openmp:
+        index, directives = place.statement.index, place.statement.openmp
+        ended = [c for c in around if c.needs_no_end and index > c.start.last]
+        around = [c for c in around if c not in ended]
+        for text, location in directives:
             opening = _OPENING.match(text.removeprefix("end"))
-            own = _Construct(opening[0] if opening else "", text, location, place)
+            own = _Construct(
+                opening[0] if opening else "", text, location, place, location == directives[-1][1]
+            )
             for clause, name in own.listed():
                 if clause not in (*_MOVABLE, "shared"):
                     if variable := _cuda_variable(place.scope, name):
                         _check(name, variable, clause, location)
             if not text.startswith("end"):
                 around += [own] * bool(opening)
-            elif around and around[-1].kind == own.kind and not _LOOP.search(own.kind):
+            elif ended and ended[-1].kind == own.kind:
+                ended.pop()
+            elif around and around[-1].kind == own.kind and not around[-1].needs_no_end:
                 around.pop()
         yield place, around
 
