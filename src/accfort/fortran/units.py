@@ -108,6 +108,14 @@ class Unit:
     def first_executable(self) -> int:
         return self.actions[0] if self.actions else self.end
 
+    def first_executables(self) -> dict[LexicalScope, int]:
+        """Of its own scope, and of each `block` that has been read."""
+        return {self.scope: self.first_executable} | {
+            scope: next(action for action in self.actions if action > index)
+            for index, scope in self._construct_scopes.items()
+            if index in self.node.blocks
+        }
+
     @cached_property
     def returns(self) -> list[int]:
         kinds, statements = self.file.structure.kinds, self.file.structure.statements

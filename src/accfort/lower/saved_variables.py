@@ -38,14 +38,20 @@ def make(frame: Frame, variable: Variable) -> Value:
 
 
 def share_with_host(file: File, unit: Unit) -> None:
-    """Gives the host's version of a routine the site that reports its saved variables."""
-    shared = [v for v in file.saved if v.scope is unit.scope and _may_change(file, unit, v)]
-    if unit.cuda or not shared:
+    """Gives the host's version of a routine the sites that report its saved variables."""
+    routines = (function for function in file.functions.values() if function.role == "routine")
+    if unit.cuda or not any(function.location == unit.location for function in routines):
         return
-    frame = host_frame.HostFrame(file, Directive("routine", unit.location, [], unit.scope), ())
-    site = fir.Function(f"accfort_{file.module.name}_saved{unit.end}", "site")
-    call = acc.Site(site.name, position="before", source=(unit.first_executable,))
-    builder = Builder(site.body, unit.location)
+    for scope, start in unit.first_executables().items():
+        if shared := [v for v in file.saved if v.scope is scope and _may_change(file, unit, v)]:
+            _add_site(file, Directive("routine", unit.location, [], scope), start, shared)
+
+
+def _add_site(file: File, directive: Directive, start: int, shared: list[Variable]) -> None:
+    frame, location = host_frame.HostFrame(file, directive, ()), directive.location
+    site = fir.Function(f"accfort_{file.module.name}_saved{start}", "site")
+    call = acc.Site(site.name, position="before", source=(start,))
+    builder = Builder(site.body, location)
     for variable in shared:
         fact, own = frame.make(reference_to(variable)), file.saved[variable]
         assert isinstance(fact, fir.HostVariable)
@@ -66,10 +72,10 @@ def share_with_host(file: File, unit: Unit) -> None:
         ]
         builder.add(fir.RuntimeCall("share_saved", [*arguments, builder.constant(size)]))
     frame.builder.add(call)
-    host = fir.Function(f"{unit.scope.qualifier}.saved", "host")
+    host = fir.Function(f"saved.{start}", "host")
     Builder(host.body).move(*frame.ops())
-    file.add(host, unit.location)
-    file.add(site, unit.location)
+    file.add(host, location)
+    file.add(site, location)
 
 
 def _may_change(file: File, unit: Unit, variable: Variable) -> bool:

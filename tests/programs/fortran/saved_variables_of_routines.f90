@@ -6,7 +6,11 @@ contains
     !$acc routine seq
     integer, save :: calls = 10
     calls = calls + 1
-    next = calls
+    block
+      integer, save :: visits = 0
+      visits = visits + 100
+      next = calls + visits
+    end block
   end function
 
   ! It has no directive, and the host calls it first.
@@ -59,10 +63,10 @@ program saved_variables_of_routines
   after = last_seen(2, 0.0)
 
   if (is_shared) then
-    if (any([first, second, third, fourth] /= [11, 12, 13, 14])) error stop 'two counters'
+    if (any([first, second, third, fourth] /= [111, 212, 313, 414])) error stop 'two counters'
     if (before /= 5 .or. after /= 7 .or. total /= 6) error stop 'two records or pointers'
   else
-    if (any([first, second, third, fourth] /= [11, 11, 12, 12])) error stop 'one counter'
+    if (any([first, second, third, fourth] /= [111, 111, 212, 212])) error stop 'one counter'
     if (before /= -1 .or. after /= 5 .or. total /= 0) error stop 'one record or pointer'
   end if
   print '(a)', 'ok'
