@@ -206,8 +206,11 @@ def with_room(work: Callable[[], _Result], path: str) -> _Result:
     threading.stack_size(_STACK_BYTES)
     gc.disable()
     try:
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(work).result()
+        # Nothing waits for the thread, so that a signal ends the command at once.
+        pool = ThreadPoolExecutor(1)
+        result = pool.submit(work)
+        pool.shutdown(wait=False)
+        return result.result()
     except RecursionError:
         raise CompileError(
             Location(path, 1), "device code is nested too deeply; split it"

@@ -11,7 +11,7 @@ from accfort.driver.failure import Failure, Interrupted
 from accfort.driver.files import Workspace, discard, stem
 from accfort.driver.invocation import Invocation
 from accfort.driver.link import foreign_link_flags, link
-from accfort.driver.processes import NESTING_MARK, STOP_SIGNALS, Runner, shell_line
+from accfort.driver.processes import NESTING_MARK, STOP_SIGNALS, Runner, shell_line, stop_children
 from accfort.driver.request import Input, Request, parse
 from accfort.driver.source import is_source
 from accfort.driver.toolchain import find_gfortran, find_runtime
@@ -45,6 +45,10 @@ def main() -> int:
 def _interrupt(number: int, _frame: object) -> None:
     for other in STOP_SIGNALS:
         signal.signal(other, signal.SIG_IGN)
+    # The compiler's thread cannot be stopped. It is to hold up nothing, and start no process.
+    sys.setswitchinterval(1e-5)
+    os.register_at_fork(before=signal.pause)
+    stop_children()
     raise Interrupted(number)
 
 

@@ -71,23 +71,45 @@ class Runner:
         except OSError as error:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             raise Failure(f"cannot run '{command[0]}': {error.strerror}") from None
-        try:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        except BaseException:
-            _stop(child)
-            raise
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if status < 0:
             raise Failure(f"'{command[0]}' was killed: {signal.strsignal(-status)}")
         return status
 
 
-def _stop(child: int) -> None:
+def stop_children() -> None:
+    """Theirs too: gfortran does not pass a signal on to the compiler proper."""
+    children = _children_of(os.getpid())
+    for child in children:
+        _stop(child)
+    for child in children:
+        try:
+            os.waitpid(child, 0)
+        except ChildProcessError:  # another thread was waiting for it
+            continue
+
+
+def _stop(process: int) -> None:
     try:
-        os.kill(child, signal.SIGTERM)
-        os.waitpid(child, 0)
-    except OSError:  # the signal came just after it had ended
+        os.kill(process, signal.SIGSTOP)  # so that it starts no more
+        for child in _children_of(process):
+            _stop(child)
+        os.kill(process, signal.SIGTERM)  # on which gfortran removes its temporary files
+        os.kill(process, signal.SIGCONT)
+    except ProcessLookupError:  # it has just ended
         return
+
+
+def _children_of(parent: int) -> list[int]:
+    found = []
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            _, parent_id, *_ = read_bytes(f"/proc/{process}/stat").rpartition(b")")[2].split()
+        except (OSError, ValueError):
+            continue
+        found += [int(process)] * (int(parent_id) == parent)
+    return found
 
 
 def shell_line(words: list[str]) -> str:
