@@ -32,10 +32,10 @@ class Invocation:
         if request.openacc:
             if "_OPENACC" not in (macro.partition("=")[0] for macro in request.every("define")):
                 command.append(f"-D_OPENACC={OPENACC_VERSION}")
-        if recursive and (request.openacc or request.on("stdpar")):
-            # Otherwise large local arrays are static, and threads would share them.
-            if request.on("automatic", default=True) and not request.on("stack_limit"):
-                command.append("-frecursive")
+        if recursive and request.puts_arrays_on_stack:
+            command.append("-frecursive")
+        if request.may_offload:  # so that the runtime sees each packed argument
+            command.append("-fno-inline-arg-packing")
         return command + request.flags
 
     @property

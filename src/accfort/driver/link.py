@@ -8,14 +8,21 @@ from __future__ import annotations
 
 import os
 
+from accfort.driver import stack_room
+from accfort.driver.failure import Interrupted
+from accfort.driver.files import discard
 from accfort.driver.invocation import Invocation
 from accfort.driver.request import Input
 from accfort.driver.toolchain import Runtime
 
-# Any file may deallocate CUDA memory, whether or not it is CUDA Fortran, and allocate what
+# Any file may deallocate CUDA memory, whether or not it is CUDA Fortran, and allocate or pack what
 # kernels use. In a static link the first call may come from a library that follows ours, so the
 # wrappers are asked for outright.
-_WRAP = "-Wl,--wrap=malloc,--wrap=free,--wrap=realloc,--undefined=__wrap_free"
+_WRAPPED = ("malloc", "free", "realloc", "_gfortran_internal_pack", "_gfortran_internal_unpack")
+_ASKED_FOR = ("__wrap_free", "__wrap__gfortran_internal_pack")
+_WRAP = ",".join(
+    ["-Wl", *(f"--wrap={n}" for n in _WRAPPED), *(f"--undefined={n}" for n in _ASKED_FOR)]
+)
 
 
 def link(invocation: Invocation, objects: dict[Input, str]) -> None:
@@ -24,8 +31,14 @@ def link(invocation: Invocation, objects: dict[Input, str]) -> None:
     for item in request.link_line:
         command.append(item if isinstance(item, str) else objects.get(item, item.path))
     if not request.on("partial"):
+        command += stack_room.objects_for_link(invocation)
         command += _runtime_flags(invocation.runtime, program=not request.on("shared"))
-    invocation.runner.run([*command, "-o", request.last("output") or "a.out"])
+    output = request.last("output") or "a.out"
+    try:
+        invocation.runner.run([*command, "-o", output])
+    except Interrupted:
+        discard(output)
+        raise
 
 
 def foreign_link_flags(runtime: Runtime) -> list[str]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from accfort.diagnostics import CompileError, Report
-from accfort.driver import polymorphic_copies
+from accfort.driver import host_text, polymorphic_copies
 from accfort.driver.compiler import compile_source, emit
 from accfort.driver.elf import bind_private_procedures
 from accfort.driver.failure import Failure
@@ -17,7 +17,7 @@ from accfort.driver.files import read_bytes, write_output
 from accfort.driver.invocation import Invocation
 from accfort.driver.job import Compiled, Job
 from accfort.driver.settings import job_for
-from accfort.driver.source import Source, line_marker
+from accfort.driver.source import Source
 from accfort.fortran import stdpar
 from accfort.fortran.source import read_source
 
@@ -71,21 +71,9 @@ def compile_with_directives(
 
 
 def _host_command(invocation: Invocation, source: Source, compiled: Compiled) -> list[str]:
-    # Under -fpreprocessed, gfortran takes the name of the source, and so the folder of its
-    # includes and modules, from the first line. It misreads the second unless that is a
-    # marker too.
-    text = 2 * line_marker(source.original) + compiled.host_text
-    path = invocation.workspace.new_file("host.f90", text.encode("latin-1"))
-    command = invocation.fortran_command()
-    standards = [word for word in command if word.startswith("-std=")]
-    lacks_blocks = standards[-1:] in (["-std=f95"], ["-std=f2003"])  # which the rewriter adds
-    return [
-        *command,
-        *["-std=f2008"] * lacks_blocks,
-        *compiled.host_options,
-        *(polymorphic_copies.HOST_FLAGS if compiled.cuda_types else ()),
-        *("-nocpp", "-fpreprocessed", "-fno-lto", source.form_flag, "-x", "f95", path),
-    ]
+    copying = polymorphic_copies.HOST_FLAGS if compiled.cuda_types else ()
+    flags = [*compiled.host_options, *copying]
+    return host_text.command_for(invocation, source, compiled.host_text, flags)
 
 
 def _reporting(

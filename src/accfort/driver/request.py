@@ -67,6 +67,23 @@ class Request:
         by_default = self.on("stdpar") and self.last("stdpar") not in ("multicore", "host")
         return next((mode for mode in said if mode is not None), by_default)
 
+    @property
+    def may_offload(self) -> bool:
+        return self.openacc or self.on("stdpar")
+
+    @property
+    def puts_arrays_on_stack(self) -> bool:
+        """Otherwise large local arrays are static, and threads would share them."""
+        return (
+            self.may_offload and self.on("automatic", default=True) and not self.on("stack_limit")
+        )
+
+    @property
+    def offloads_openmp(self) -> bool:
+        """Whether OpenMP's target directives are meant for a device."""
+        said = [flag for flag in self.flags if flag.startswith("-foffload=")]
+        return self.on("openmp") and said[-1:] != ["-foffload=disable"]
+
     def read(self, arguments: list[str]) -> None:
         pending = arguments[::-1]
         while pending:

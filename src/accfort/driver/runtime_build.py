@@ -20,7 +20,7 @@ _OLDEST_GFORTRAN = 12
 # A program exports these, so that a library that it opens later uses the same runtime.
 _EXPORTS = "{ accfort_*; acc_*; __openacc*; __cudafor*; };\n"
 # Every link takes these, so they must not bring the rest with them.
-_WRAPPERS = "wrappers.c.o"
+_WRAPPERS = ("wrappers.c.o", "packing.c.o")
 
 
 def build_runtime(runtime: Runtime, gfortran: str, runner: Runner) -> None:
@@ -67,17 +67,20 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
     def compile_c(source: str) -> None:
         _step([c_compiler, *_C_FLAGS, "-c", source, "-o", objects[source]])
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+    try:
         compiled = pool.map(compile_c, [source for source in objects if source.endswith(".c")])
         for source in (source for source in objects if source.endswith(".f90")):
             flags = [*_FORTRAN_FLAGS, "-J", draft.modules]
             _step([gfortran, *flags, "-c", source, "-o", objects[source]])
         list(compiled)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
     # With one member, a link takes all of the runtime or none. A program without OpenACC gets
     # nothing, and of several copies in shared libraries the first stands in for all, whole.
     whole = os.path.join(draft.folder, "accfort.o")
-    apart = [path for path in objects.values() if os.path.basename(path) == _WRAPPERS]
+    apart = [path for path in objects.values() if os.path.basename(path) in _WRAPPERS]
     joined = [path for path in objects.values() if path not in apart]
     members = [whole, *apart] if joined else []
     if joined:

@@ -27,7 +27,7 @@ def job_for(invocation: Invocation, source: Source, text: str) -> Job:
     return Job(
         path=source.original,
         text=text,
-        dialect=_dialect(invocation, source),
+        dialect=dialect_of(invocation, source),
         conventions=conventions(request),
         code=_with_targets(code_settings(request, vector_functions), request, source),
         check_bounds=checks_bounds(request),
@@ -36,7 +36,7 @@ def job_for(invocation: Invocation, source: Source, text: str) -> Job:
     )
 
 
-def _dialect(invocation: Invocation, source: Source) -> Dialect:
+def dialect_of(invocation: Invocation, source: Source) -> Dialect:
     request = invocation.request
     real = _number(request, "real")
     return Dialect(

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 
-from accfort.driver.files import find_file, read_text
+from accfort.driver.failure import Failure
+from accfort.driver.files import find_file, read_bytes, read_text
 from accfort.driver.invocation import Invocation
 from accfort.driver.source import Source, as_path
 from accfort.fortran.gzip_comment import read_comment
@@ -33,12 +35,16 @@ _HEADING = (
     r"|(?:module(?!procedure)|blockdata)[\w$]*)(?=\n)"
 )
 _UNIT_END = r"\n\d*end(?:(?:program|subroutine|function|module|blockdata)[\w$]*)?(?=\n)"
+_TARGET = r"[\W\d]*".join("target")  # it may be continued in the middle
+_GZIP = 16
 
 
 class Survey:
     def __init__(self, source: Source, text: str, invocation: Invocation) -> None:
         self.has_directives = False
         self.has_concurrent_loops = False
+        self.may_have_openmp_target = False
+        self._names_contiguous = False
         self.includes: list[str] = []
         self.written_modules: list[str] = []  # the paths that gfortran may write
         self._source = source
@@ -46,9 +52,9 @@ class Survey:
         self._used: list[str] = []
         self._defined: list[str] = []
         self._unmatched_ends = 0
-        pending = [text]
+        pending = [(source.original, text)]
         while pending:
-            pending += self._read(pending.pop())
+            pending += self._read(*pending.pop())
 
         folder = invocation.module_output
         for name in dict.fromkeys(self._defined):
@@ -68,18 +74,29 @@ class Survey:
         return self.has_directives or any(read_comment(path) for path in self.used_modules)
 
     @property
+    def sees_contiguous_dummies(self) -> bool:
+        if not self._invocation.request.may_offload:
+            return False
+        return self._names_contiguous or any(map(_has_contiguous_dummy, self.used_modules))
+
+    @property
     def has_main_program(self) -> bool:
         """It need have no `program` statement, but it has an end that no other heading matches."""
         return self._unmatched_ends > 0 and not any("@" in name for name in self._defined)
 
-    def _read(self, text: str) -> list[str]:
-        """Returns the texts of includes that have not been seen before."""
+    def _read(self, file: str, text: str) -> list[tuple[str, str]]:
+        """Returns the includes that have not been seen before, with their texts."""
         source = self._source
+        _check_line_ends(file, text)
         self.has_directives |= source.has_directives(text)
         lowered = text.lower().removeprefix("\xef\xbb\xbf")
         joined = _join_fixed(lowered, source) if source.fixed_form else _join_free(lowered)
         statements = f"\n{joined}\n".translate(_WITHOUT_BLANKS)
         self.has_concurrent_loops |= "concurrent(" in statements
+        self._names_contiguous |= "contiguous" in statements
+        if "$omp" in lowered and self._invocation.request.offloads_openmp:
+            said = "".join(re.findall(r"\$omp[ \t&]*(.*)", lowered))
+            self.may_have_openmp_target |= bool(re.search(_TARGET, said))
         ends, headings = (len(re.findall(each, statements)) for each in (_UNIT_END, _HEADING))
         self._unmatched_ends += ends - headings
         self._used += [f"{name}.mod" for name in re.findall(_USE, statements)]
@@ -96,8 +113,28 @@ class Survey:
             path = find_file(as_path("".join(quoted)), folders)
             if path and path not in self.includes:
                 self.includes.append(path)
-                texts.append(read_text(path))
+                texts.append((path, read_text(path)))
         return texts
+
+
+def _check_line_ends(file: str, text: str) -> None:
+    """gfortran drops a carriage return, and so would read such lines as one."""
+    for found in re.finditer(r"\r[ \t\r]*[^\s\x1a]", text) if "\r" in text else []:
+        if text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
+            line = text.count("\n", 0, found.start()) + 1
+            raise Failure(
+                "a line ends in a bare carriage return (CR), which gfortran does not take for a "
+                "line end; save the file with LF or CRLF line ends",
+                place=f"{file}:{line}:1",
+            )
+
+
+def _has_contiguous_dummy(module_file: str) -> bool:
+    try:
+        text = zlib.decompress(read_bytes(module_file), zlib.MAX_WBITS | _GZIP)
+    except zlib.error:  # gfortran will say what is wrong with it
+        return False
+    return bool(re.search(rb"CONTIGUOUS[A-Z_\s]*DUMMY", text))
 
 
 _WITHOUT_BLANKS = str.maketrans(";", "\n", " \t\r\f")

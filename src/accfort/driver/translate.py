@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 
+from accfort.driver import stack_room
 from accfort.driver.failure import Failure
 from accfort.driver.files import discard, write_output
 from accfort.driver.invocation import Invocation
+from accfort.driver.processes import Result
 from accfort.driver.request import Input, Request
 from accfort.driver.sanitize import host_flags, use_checker_hooks, use_checker_stubs
 from accfort.driver.source import Source, is_fortran, language_and_path
@@ -80,18 +82,24 @@ def _compile(invocation: Invocation, source: Source, output: str, name: str) -> 
         raise Failure("'-S' cannot be used with managed memory; use '-c'")
     side_flags = _side_file_flags(request, name) + ["-fno-lto"] * request.managed
     side_flags += host_flags(request)
+    target = None
+    if bypass and survey.may_have_openmp_target:
+        from accfort.driver import openmp_target
+
+        target = openmp_target.first_target(invocation, source, text)
+    frames = stack_room.report_path(request, side_flags)
+    side_flags += ["-fstack-usage"] * bool(frames) + ["-fno-lto"] * bool(target)
     before = {path: _identity(path) for path in survey.written_modules}
     try:
         if bypass:
             comments = {}
-            # -frecursive would put a main program's arrays on the stack, where they may not fit.
-            command = invocation.fortran_command(recursive=not survey.has_main_program) + side_flags
-            invocation.runner.run(command + _file_arguments(request, source.given, output))
+            command = _plain_command(invocation, source, text, survey, preprocessed)
+            invocation.runner.run([*command, *side_flags, *_goal_arguments(request, output)])
         else:
             from accfort.driver.offload import compile_with_directives
 
-            target = None if request.goal == "check" else output
-            comments = compile_with_directives(invocation, source, text, target, side_flags)
+            path = None if request.goal == "check" else output
+            comments = compile_with_directives(invocation, source, text, path, side_flags)
         if request.on("sanitize") and request.goal != "check":
             use_checker_stubs(invocation, output)
         if request.managed and request.goal != "check":
@@ -100,17 +108,52 @@ def _compile(invocation: Invocation, source: Source, output: str, name: str) -> 
             use_managed_heap(invocation, output)
         if request.on("sanitize") and request.goal != "check":
             use_checker_hooks(invocation, output)
+        if any("underscor" in flag for flag in request.flags) and os.path.isfile(output):
+            from accfort.driver.host_text import bind_stubs
+
+            bind_stubs(invocation, output)
+        if frames:
+            stack_room.make_room(invocation, output, frames)
+        if target and request.goal != "check":
+            openmp_target.check_at_run_time(invocation, output, target)
         _write_comments(invocation, survey, comments)
     except BaseException:
         # A new module file without its facts would be taken for a plain one.
         for path, identity in before.items():
             if _identity(path) != identity:
                 discard(path)
+            discard(path + "0")  # gfortran's draft
         raise
+    finally:
+        stack_room.discard_report(request, frames)
     if request.on("depfile"):
         from accfort.driver.depfile import write_depfile
 
         write_depfile(invocation, source, text, survey, name)
+
+
+def _plain_command(
+    invocation: Invocation, source: Source, text: str, survey: Survey, preprocessed: Result | None
+) -> list[str]:
+    """For a file with no device code. Only one in which gfortran copies arrays is parsed."""
+    # -frecursive would put a main program's arrays on the stack, where they may not fit.
+    recursive = not survey.has_main_program
+    command = [*invocation.fortran_command(recursive=recursive), *language_and_path(source.given)]
+    if invocation.request.goal == "check" or not survey.sees_contiguous_dummies:
+        return command
+    asking = [word for word in command if word not in ("-w", "--no-warnings")]
+    asking += ["-fsyntax-only", "-Wno-error", "-Warray-temporaries", "-fdiagnostics-show-option"]
+    answer = invocation.runner.capture([*asking, "-fno-frontend-optimize"])
+    if answer.status or b"array-temporaries" not in answer.errors:
+        return command
+
+    from accfort.driver import host_only, host_text
+
+    if (rewritten := host_only.with_views(invocation, source, text)) is None:
+        return command
+    if preprocessed:
+        preprocessed.pass_on_errors()
+    return host_text.command_for(invocation, source, rewritten, [], recursive=recursive)
 
 
 def _write_comments(invocation: Invocation, survey: Survey, comments: dict[str, bytes]) -> None:
@@ -127,9 +170,12 @@ def _identity(path: str) -> int | None:
 
 
 def _file_arguments(request: Request, given: Input, output: str) -> list[str]:
+    return [*language_and_path(given), *_goal_arguments(request, output)]
+
+
+def _goal_arguments(request: Request, output: str) -> list[str]:
     named = request.goal != "check" and (output != "-" or request.goal == "assemble")
-    naming = ["-o", output] if named else []
-    return [*_GFORTRAN_FLAGS[request.goal], *language_and_path(given), *naming]
+    return [*_GFORTRAN_FLAGS[request.goal], *["-o", output] * named]
 
 
 def _side_file_flags(request: Request, name: str) -> list[str]:

@@ -86,7 +86,7 @@ def call_binding(
             None if binding.passed is None else (binding.passed, owner),
             owner.type.polymorphic and binding.overridable,
         )
-        for binding in _specific_bindings(owner.type.derived, name)
+        for binding in specific_bindings(owner.type.derived, name)
         if binding.procedure is not None
     ]
     if len(candidates) < 2:
@@ -108,7 +108,7 @@ def call_operator(
             _Candidate(
                 binding.procedure, actuals, None, owner.type.polymorphic and binding.overridable
             )
-            for binding in _specific_bindings(owner.type.derived, name)
+            for binding in specific_bindings(owner.type.derived, name)
             if binding.procedure is not None and binding.passed == position
         ]
     # Bindings go first: a module file lists them in the interface too, where dispatch is lost.
@@ -127,7 +127,7 @@ def describe_value(value: Expr) -> str:
     return describe(value.type) + (f" of rank {value.rank}" if value.rank else "")
 
 
-def _specific_bindings(derived: DerivedType | None, name: str) -> list[Binding]:
+def specific_bindings(derived: DerivedType | None, name: str) -> list[Binding]:
     """Generic bindings add up along the lineage, while the nearest specific one overrides."""
     tables = [ancestor.bindings for ancestor in kinds.lineage(derived)]
     found = [table[name] for table in tables if name in table]

@@ -71,6 +71,7 @@ class Entity:
     is_external: bool = False
     is_intrinsic: bool = False
     interface: Text | None = None  # of `procedure(...)`: a name or a type
+    procedure_attributes: list[Text] = field(default_factory=list)  # of that statement
     interface_body: Subprogram | None = None
     definition: Subprogram | None = None
     entry: Heading | None = None  # set if the name is an entry into `definition`
@@ -199,6 +200,7 @@ class Declarations:
         for item in _named_entities(parts["entities"]):
             entity = self._declared(item, split(parts["attributes"]))
             entity.is_external = True
+            entity.procedure_attributes = split(parts["attributes"])
             entity.interface = parts["interface"] if parts["interface"].string else None
 
     def _attribute(self, text: Text) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from accfort.diagnostics import CompileError
@@ -53,9 +54,11 @@ def _components(
         entity.attributes.discard(Attribute.SAVE)  # a default is not an initial value
         if entity.is_external:
             attributes, location = frozenset(entity.attributes), entity.location
-            components.append(
-                Variable(entity.name, kinds.PROCEDURE_TYPE, None, attributes, location=location)
-            )
+            pointer = Variable(entity.name, kinds.PROCEDURE_TYPE, None, attributes, None, location)
+            if entity.interface is not None:
+                said = entity.interface, entity.procedure_attributes
+                pointer.load_binding = partial(_binding, scope, *said)
+            components.append(pointer)
         else:
             components.append(data_object(scope, entity))
     for component in components:

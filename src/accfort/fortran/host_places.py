@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,13 @@ class Place:
 def is_masked(place: Place) -> bool:
     """Whether it is in a construct that allows no impure call."""
     return any(outer.kind in MASKED for outer in place.around)
+
+
+def host_units(units: Iterable[Unit]) -> dict[Unit, list[Place]]:
+    """Those whose statements may launch kernels, directly or not."""
+    return {
+        unit: host_places(unit) for unit in units if unit.node.actions and not unit.is_device_code
+    }
 
 
 def host_places(unit: Unit) -> list[Place]:

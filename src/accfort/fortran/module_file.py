@@ -71,11 +71,13 @@ class Component(NamedTuple):
     shape: Node
     attributes: Attributes
     default: Node
+    binding: Node  # of a procedure pointer
 
     @staticmethod
     def of(node: Node) -> Component:
         number, name, type, shape, _, _, attributes, _, *rest = node
-        return Component(number, name, type, shape, Attributes.of(attributes), rest and rest[0])
+        default, binding = rest and rest[0], rest[1:] and rest[1]
+        return Component(number, name, type, shape, Attributes.of(attributes), default, binding)
 
 
 @dataclass(frozen=True)

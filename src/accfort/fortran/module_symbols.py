@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from accfort.diagnostics import Location
@@ -323,6 +323,8 @@ class SymbolReader:
             self._declare(variable, component, component.default)
             key = cuda_data.component_key(record.name.lower(), variable.name)
             variable.cuda = self._entities.facts.cuda_data.get((record.module, key))
+            if component.binding and component.type[2]:
+                variable.load_binding = partial(self._binding, component.binding, component.type[2])
         return variables
 
     def _bindings(self, record: Record) -> dict[str, Binding]:
@@ -333,18 +335,23 @@ class SymbolReader:
             *((OPERATORS[number], node) for number, node in intrinsic),
         ]
         bindings: dict[str, Binding] = {}
-        for name, (_, overridable, passing, form, _, _, position, target) in nodes:
+        for name, node in nodes:
+            form, target = node[3], node[7]
             if form == "GENERIC":
                 earlier = bindings[name].specifics if name in bindings else ()  # == and .eq.
                 bindings[name] = Binding(specifics=(*earlier, *target[1::2]))
-                continue
-            procedure = self.symbol(target)
-            bindings[name] = Binding(
-                procedure if isinstance(procedure, Procedure) else None,
-                None if passing == "NOPASS" else max(position - 1, 0),
-                overridable != "NON_OVERRIDABLE",
-            )
+            else:
+                bindings[name] = self._binding(node, target)
         return bindings
+
+    def _binding(self, node: Node, target: int) -> Binding:
+        _, overridable, passing, _, _, _, position, *_ = node
+        procedure = self.symbol(target)
+        return Binding(
+            procedure if isinstance(procedure, Procedure) else None,
+            None if passing == "NOPASS" else max(position - 1, 0),
+            overridable != "NON_OVERRIDABLE",
+        )
 
     # ---- Procedures
 

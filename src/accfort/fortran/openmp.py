@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from accfort.diagnostics import Location
+from accfort.diagnostics import CompileError, Location
 from accfort.fortran.source_lines import Line, SourceStatement
 
 _SENTINEL = re.compile(r"(?:\s*!|[c*])\$omp[\s&]?", re.I)
@@ -36,6 +36,19 @@ def directives(lines: list[Line], start: int, end: int, *, fixed_form: bool) -> 
                 found.append(OpenMP(squeezed, [position], Location(file, number, column)))
             goes_on = text.endswith("&")
     return found
+
+
+def is_target(directive: OpenMP) -> bool:
+    """`declare target` is none, since alone it neither moves data nor runs code."""
+    return directive.text.startswith("target")
+
+
+def target_error(location: Location) -> CompileError:
+    return CompileError(
+        location,
+        "'!$omp target' is not supported yet: it would run on the host, and miss the data on the "
+        "device; use OpenACC's directives, or add '-foffload=disable' if the host is meant",
+    )
 
 
 def with_directives(

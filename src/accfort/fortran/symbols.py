@@ -111,6 +111,8 @@ class Variable:
     selector: Expr | None = field(default=None, repr=False)
     declare: str | None = None  # the clause of the `!$acc declare` that names it
     cuda: str | None = None  # device, managed, pinned, constant or shared
+    # How a procedure pointer component is called, as far as its declaration tells.
+    load_binding: Callable[[], Binding] = field(default=lambda: Binding(), repr=False, kw_only=True)
     ignores: str = ""  # the letters of a dummy's `!dir$ ignore_tkr`
 
     @property

@@ -41,6 +41,9 @@ class Editor:
     def drop_line(self, line: int) -> None:
         self._dropped_lines.add(line)
 
+    def is_dropped(self, line: int) -> bool:
+        return line in self._dropped_lines
+
     def index_of(self, text: Text) -> int:
         """That of the statement whose own text this is."""
         return self._indices[id(text)]

@@ -1,11 +1,13 @@
-"""Drops the OpenMP directives on a loop that an OpenACC directive has taken over."""
+"""OpenMP's directives beside OpenACC's: those that give way, and those that are refused."""
 
 from __future__ import annotations
 
 import re
+from bisect import bisect
+from collections.abc import Iterable
 
 from accfort.diagnostics import Report
-from accfort.fortran.openmp import OpenMP, directives
+from accfort.fortran.openmp import OpenMP, directives, is_target, target_error
 from accfort.host.editor import Editor
 
 _LOOP = re.compile(
@@ -14,6 +16,8 @@ _LOOP = re.compile(
 # Every thread of a team reaches these, and the team does the work once.
 _SHARES_WORK = re.compile(r"do|workshare|single|sections|master|masked")
 _STARTS_TEAM = re.compile(r"(?:target|teams|distribute)*parallel")
+_DATA = re.compile(r"target(data|enterdata|exitdata|update)")
+_NAME = r"(?<=[(,%])[a-z][\w$]*"
 
 
 def drop_from(editor: Editor, first: int, last: int, report: Report) -> bool:
@@ -45,6 +49,35 @@ def drop_from(editor: Editor, first: int, last: int, report: Report) -> bool:
         if _STARTS_TEAM.match(directive.text) or _SHARES_WORK.match(directive.text):
             return not _STARTS_TEAM.match(directive.text)
     return False
+
+
+def refuse_target(editor: Editor) -> None:
+    """Comes after all drops. A source for both models says each thing twice, and that is safe."""
+    source = editor.source
+    starts = [statement.first_line for statement in source.statements]
+    for directive in directives(source.lines, 0, len(source.lines), fixed_form=editor.fixed_form):
+        if is_target(directive) and not editor.is_dropped(directive.lines[0]):
+            start = end = bisect(starts, directive.lines[0])
+            while start and source.statements[start - 1].is_directive:
+                start -= 1
+            while end < len(starts) and source.statements[end].is_directive:
+                end += 1
+            beside = (statement.text.string for statement in source.statements[start:end])
+            if not _is_mirrored(directive, beside):
+                raise target_error(directive.location)
+
+
+def _is_mirrored(directive: OpenMP, beside: Iterable[str]) -> bool:
+    """Whether OpenACC's data directives of the same name take all of its variables."""
+    found = _DATA.match(directive.text)
+    if not found:
+        return False
+    squeezed = ("".join(text.lower().split()) for text in beside)
+    theirs = {
+        name for text in squeezed if text.startswith(found[1]) for name in re.findall(_NAME, text)
+    }
+    lists = re.sub(r"(?<=\()[a-z,]+:", "", directive.text)  # map types and modifiers
+    return set(re.findall(_NAME, lists)) <= theirs
 
 
 def _is_loop(directive: OpenMP, *, ends: bool) -> bool:

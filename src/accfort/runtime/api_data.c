@@ -2,6 +2,7 @@
 #include "api.h"
 #include "clauses.h"
 #include "managed.h"
+#include "packed_copies.h"
 #include "parts.h"
 
 typedef void directive_entry(accfort_directive *);
@@ -128,6 +129,7 @@ static bool is_shared(const afrt_device *device, const void *address) {
 
 static bool is_present(const afrt_shape *shape) {
     afrt_action action = begin(AFRT_ROUTINE(is_present));
+    afrt_follow_packing(&action, (void *)shape->start);
     afrt_mapping *mapping = afrt_mapping_at(action.device, shape->start);
     bool present = is_shared(action.device, (void *)shape->start) ||
                    (mapping && afrt_holds_all(mapping, shape));
@@ -152,6 +154,7 @@ AFRT_PROCEDURE(int32_t, is_present_l, (char *data, afrt_integer bytes)) {
 
 AFRT_PROCEDURE(void *, deviceptr, (char *data)) {
     afrt_action action = begin(AFRT_ROUTINE(deviceptr));
+    afrt_follow_packing(&action, data);
     afrt_mapping *mapping = afrt_mapping_at(action.device, (uintptr_t)data);
     char *address = is_shared(action.device, data) ? data : NULL;
     if (mapping) address = afrt_translate(mapping, (uintptr_t)data);

@@ -8,6 +8,7 @@
 #include "cuda_driver.h"
 #include "errors.h"
 #include "neighbours.h"
+#include "openmp_target.h"
 #include "profile.h"
 #include "registry.h"
 #include "settings.h"
@@ -43,14 +44,19 @@ static bool lacks_code(const afrt_kind *kind) {
     return kind == &kinds[NVIDIA] && afrt_all_objects_lack(kind->form);
 }
 
+const afrt_kind *afrt_kind_called(const char *name) {
+    for (const afrt_kind *kind = kinds; kind < kinds + AFRT_KIND_COUNT; kind++)
+        if (strcasecmp(kind->name, name) == 0) return kind;
+    return NULL;
+}
+
 static const afrt_kind *find_name(const accfort_place *place, const char *source,
                                   const char *name) {
-    for (const afrt_kind *kind = kinds; kind < kinds + AFRT_KIND_COUNT; kind++) {
-        if (strcasecmp(kind->name, name) != 0) continue;
-        if (!lacks_code(kind)) return kind;
+    const afrt_kind *kind = afrt_kind_called(name);
+    if (kind && !lacks_code(kind)) return kind;
+    if (kind)
         afrt_fatal(place, "%s is '%s', but this program has no code for it; compile with -acc=%s",
                    source, kind->name, afrt_option_for(kind));
-    }
     afrt_fatal(place,
                "%s is '%s', which is unknown; use host, multicore, discrete, simt or nvidia",
                source, name);
@@ -98,6 +104,7 @@ static int64_t default_number(const afrt_kind *kind) {
 afrt_device *afrt_opened_devices(void) { return opened; }
 
 static afrt_device *open_device(const accfort_place *place, const afrt_kind *kind, int64_t number) {
+    afrt_check_openmp_target(kind);
     afrt_start_watching();
     pthread_mutex_lock(&opening);
     afrt_device *device = opened;

@@ -139,6 +139,8 @@ const afrt_kind *afrt_current_kind(void);
 /* The word after -acc= that gives a program code for it. */
 const char *afrt_option_for(const afrt_kind *kind);
 
+/* NULL if it is no kind's name. */
+const afrt_kind *afrt_kind_called(const char *name);
 /* NULL if no such device can be had. */
 const afrt_kind *afrt_usable_kind(int64_t type);
 /* These stop the program instead. A NULL name is the current kind. */

@@ -4,7 +4,9 @@
 #include "clauses.h"
 #include "errors.h"
 #include "gpu.h"
+#include "packed_copies.h"
 #include "profile.h"
+#include "results.h"
 
 /* ---- Queues ---- */
 
@@ -72,6 +74,9 @@ static inline bool has_data_work(const afrt_device *device, const accfort_direct
 static void perform(const afrt_action *action, accfort_directive *directive, afrt_data_step *step) {
     if (!directive->enabled || !has_data_work(action->device, directive)) return;
     afrt_begin_action(action);
+    for (int64_t i = 0; i < directive->map_count; i++)
+        afrt_follow_packing(action, directive->maps[i].base);
+    if (AFRT_RARELY(afrt_result)) afrt_adapt_to_result(action, directive, step);
     step(action, directive->maps, (size_t)directive->map_count);
     afrt_end_action(action);
 }
@@ -129,6 +134,7 @@ void accfort_data_end(const accfort_place *place) {
     if (thread->temporary_count) afrt_release_temporaries(thread, place);
     thread->depth--;
     if (region->first_use == thread->use_count) return;
+    if (AFRT_RARELY(afrt_result)) afrt_note_region_end(thread);
     afrt_action action = {region->device, thread, place, region->queue};
     afrt_begin_action(&action);
     afrt_leave_region(&action, region->first_use);

@@ -3,6 +3,7 @@
  * rest of the runtime only weakly: a program that just calls free() does not get it all. */
 #include "cuda_device.h"
 #include "managed.h"
+#include "packing.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #pragma weak accfort_cuda_realloc_if_ours
 #pragma weak accfort_managed_free
 #pragma weak accfort_managed_realloc
+#pragma weak accfort_packed_end
 /* Only those options define these. */
 __attribute__((weak)) void *__real_malloc(size_t);
 __attribute__((weak)) void __real_free(void *);
@@ -34,6 +36,7 @@ WRAPPER void *__wrap_malloc(size_t bytes) {
 }
 
 WRAPPER void __wrap_free(void *block) {
+    if (accfort_packed_end) accfort_packed_end(block, false);
     if (accfort_managed_free && accfort_managed_free(block)) return;
     if (!accfort_cuda_free_if_ours || !accfort_cuda_free_if_ours(block)) __real_free(block);
 }
