@@ -1,4 +1,4 @@
-! RUN: accfort -c -cpp -DLIBRARY %s -o library.o
+! RUN: accfort -O0 -c -cpp -DLIBRARY %s -o library.o
 ! RUN: accfort -O0 -cpp -emit=llvm %s -o - | filecheck %s
 ! A routine comes along in its module file, unless it has a saved variable, which must stay one.
 #ifdef LIBRARY

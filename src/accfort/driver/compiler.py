@@ -69,6 +69,9 @@ class _File:
             sanitize=job.sanitize,
             skipped=_skipped_passes(),
             fast_math=job.code.fast_math,
+            protect_parentheses=job.code.protect_parentheses,
+            fuse=job.code.fuse,
+            vector_math=bool(job.code.vector_functions),
             wrap_integers=job.code.wrap_integers,
         )
         identity = os.fsencode(os.path.basename(job.path)) + job.text.encode("latin-1", "replace")

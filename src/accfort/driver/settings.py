@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 
 from accfort.abi.conventions import Conventions
@@ -18,18 +19,24 @@ from accfort.targets.settings import CodeSettings
 
 _LEVELS = {"": 1, "g": 1, "s": 2, "z": 2, "fast": 3}
 _DEBUG_FORMATS = ("gdb", "dwarf")
+_HEEDS_EXCEPTIONS = re.compile(
+    r"(?im)^[^!\n]*\bieee_(get_flag|set_halting_mode|set_rounding_mode)\b"
+)
 _BOUNDS_CHECKS = {"bounds": True, "all": True, "no-bounds": False, "no-all": False, "off": False}
 
 
 def job_for(invocation: Invocation, source: Source, text: str) -> Job:
     request = invocation.request
     vector_functions = frozenset(invocation.runtime.fact("vector_functions").split())
+    code = _with_targets(code_settings(request, vector_functions), request, source)
+    if code.strict or _HEEDS_EXCEPTIONS.search(text):  # libmvec promises nothing about them
+        code = replace(code, strict=True, vector_functions=frozenset())
     return Job(
         path=source.original,
         text=text,
         dialect=dialect_of(invocation, source),
         conventions=conventions(request),
-        code=_with_targets(code_settings(request, vector_functions), request, source),
+        code=code,
         check_bounds=checks_bounds(request),
         remarks=request.on("remarks"),
         sanitize=request.on("sanitize"),
@@ -86,14 +93,15 @@ def conventions(request: Request) -> Conventions:
 def code_settings(request: Request, vector_functions: frozenset[str]) -> CodeSettings:
     level = request.last("level")
     fast = level == "fast"
-    vector_math = request.on("vector_math", default=True)
+    vector_math = request.on("vector_math", default=True) and _level(level) >= 2
     # On x86, gcc reads -mcpu= as -mtune=.
     cpu = None if os.uname().machine == "x86_64" else request.last("cpu")
-    return CodeSettings(
+    code = CodeSettings(
         level=_level(level),
         fast_math=request.on("fast_math", default=fast),
         protect_parentheses=request.on("parens", default=not fast),
         contract=request.on("contract", default=True),
+        strict=_has_traps(request),
         wrap_integers=request.on("wrap"),
         debug_lines=_wants_debug_lines(request),
         prefix_maps=tuple(request.every("prefix_maps")),
@@ -102,6 +110,26 @@ def code_settings(request: Request, vector_functions: frozenset[str]) -> CodeSet
         vector_width=_number(request, "vector_width"),
         vector_functions=vector_functions if vector_math else frozenset(),
     )
+    return replace(code, fuse=_would_fuse(request, code))
+
+
+def _would_fuse(request: Request, code: CodeSettings) -> bool:
+    """Whether gfortran would. Unlike kernels, it defaults to -O0 and to the oldest processor."""
+    if request.last("level") is None or code.level < 2 or request.last("contract") in ("off", "on"):
+        return False
+    if os.uname().machine != "x86_64":
+        return True
+    if code.cpu is None and not code.features:
+        return False
+    from accfort.targets.processor import Processor
+
+    return Processor.chosen_by(replace(code, cpu=code.cpu or "x86-64")).can_fuse()
+
+
+def _has_traps(request: Request) -> bool:
+    """As in gfortran, the lists add up, and `none` clears those before it."""
+    named = [name for name in ",".join(request.every("traps")).split(",") if name]
+    return bool(named) and named[-1] != "none"
 
 
 def _with_targets(code: CodeSettings, request: Request, source: Source) -> CodeSettings:
@@ -125,6 +153,7 @@ def _with_targets(code: CodeSettings, request: Request, source: Source) -> CodeS
         gpu_architecture=gpu_settings.architecture(settings),
         libdevice=libdevice,
         contract=code.contract and "nofma" not in settings,
+        fuse=code.fuse and "nofma" not in settings,
         debug_lines=code.debug_lines or "lineinfo" in settings or "debug" in settings,
     )
 

@@ -128,12 +128,13 @@ def _free_sums(body: Region) -> None:
 def _is_only_accumulated(root: Value, steps: list[arith.Binary], loop: fir.DoLoop) -> bool:
     uses = loop.body.uses()
     loads = [op for op in loop.body.all(fir.Load) if memory.root_of(op.address) is root]
-    partial = [op for op in (*loads, *steps) if isinstance(op.type, Float)]
-    return len({step.mnemonic.replace("sub", "add") for step in steps}) == 1 and all(
-        len(users := uses.get(op, [])) == 1
-        and (users[0] in steps or isinstance(users[0], fir.Store | arith.MakeComplex))
-        for op in partial
+    is_read_otherwise = any(
+        not (user in steps or isinstance(user, arith.ComplexPart))
+        for load in loads
+        for user in uses.get(load, [])
     )
+    has_one_operator = len({step.mnemonic.replace("sub", "add") for step in steps}) == 1
+    return has_one_operator and not is_read_otherwise and all(len(uses[s]) == 1 for s in steps)
 
 
 def _take_reciprocals(body: Region) -> None:
