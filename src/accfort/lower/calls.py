@@ -73,16 +73,20 @@ def _unaliased(
     changed = [
         (array, actual)
         for (dummy, actual), array in zip(pairs, arrays, strict=True)
-        if array and actual and array.place and dummy.intent is not Intent.IN
+        if array and actual and array.place and not _only_reads(dummy)
     ]
     found = []
     for (dummy, actual), array in zip(pairs, arrays, strict=True):
-        if array and actual and dummy.intent is Intent.IN and not optionals.may_be_absent(actual):
+        if array and actual and _only_reads(dummy) and not optionals.may_be_absent(actual):
             if any(assignment.overlaps(*target, array) for target in changed):
                 copy = operands.copied(frame, array, frame.types.element(actual.type))
                 array = operands.in_memory(frame.builder, copy)
         found.append(array)
     return found
+
+
+def _only_reads(dummy: Variable) -> bool:
+    return dummy.intent is Intent.IN or dummy.has(Attribute.VALUE)
 
 
 def function(frame: Frame, call: ProcedureCall) -> Operand:
@@ -109,7 +113,15 @@ def function(frame: Frame, call: ProcedureCall) -> Operand:
         assert result is not None
         return result
 
-    reads = [read for array in arrays if array for read in array.reads]
+    reads = [
+        read
+        for (dummy, _), array in zip(pairs, arrays, strict=True)
+        if array
+        # An element's pointers may lead to any other.
+        for read in (array.shuffled_reads() if _holds_pointer(dummy) else array.reads)
+    ]
+    captured = frame.file.captures.variables.get(callee.unit, ()) if callee.unit else ()
+    reads += [Read(frame.variable(reference_to(variable, call)), None) for variable in captured]
     if _may_read_globals(frame, callee):
         reads.append(Read(expressions.absent(frame, BYTES), None))  # of which nothing is known
     return Operand(_shape(frame, call, pairs, arrays), at, reads)
@@ -124,8 +136,7 @@ def _may_read_globals(frame: Frame, callee: routines.Callee) -> bool:
     if callee.unit is None or callee.unit in frame.file.unfinished:
         return True
     body = frame.file.functions[callee.name].body
-    is_declared = any(op.declared for op in body.all(fir.Declare)) or bool(body.all(fir.Call))
-    return is_declared or bool(frame.file.captures.variables.get(callee.unit))
+    return any(op.declared for op in body.all(fir.Declare)) or bool(body.all(fir.Call))
 
 
 def _statement_function(frame: Frame, call: ProcedureCall) -> Operand:
@@ -225,8 +236,7 @@ def _passed_value(frame: Frame, value: Value, actual: Expr, type: Type) -> Value
 
 def _effects(argument: _Argument, dummy: Variable) -> _Argument:
     is_pointer = dummy.has(Attribute.POINTER)  # its intent says nothing of its target
-    is_read_only = dummy.intent is Intent.IN and not is_pointer and not _holds_pointer(dummy)
-    argument.writes = not is_read_only and not dummy.has(Attribute.VALUE)
+    argument.writes = not _only_reads(dummy) or is_pointer or _holds_pointer(dummy)
     argument.defines = dummy.intent is Intent.OUT and not dummy.rank and not is_pointer
     return argument
 

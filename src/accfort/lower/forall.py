@@ -11,9 +11,9 @@ from accfort.fortran import expressions as syntax
 from accfort.fortran import statements
 from accfort.fortran.designators import root
 from accfort.fortran.expressions import Expr, subexpressions
-from accfort.fortran.symbols import Attribute
 from accfort.ir import fir, types
-from accfort.ir.core import Value
+from accfort.ir.analysis import memory
+from accfort.ir.core import Region, Value
 from accfort.ir.types import I1, I64, Box, Ref, Type
 from accfort.lower import assignment, conformance, designators, expressions, operands
 from accfort.lower.frame import Frame, used
@@ -226,10 +226,9 @@ def _assign(
     guards: Guards,
 ) -> None:
     builder, target = frame.builder, statement.target
-    if not _may_read_target(target, (statement.value, *guards)):
-        with visit(True):
-            assignment.assign(frame, statement, mask and mask())
-        return
+    if not _may_read_own_variable(target, (statement.value, *guards)):
+        if _assign_directly(frame, statement, mask, visit):
+            return
     element = frame.types.element(target.type)
     if types.has_dynamic_size(element):
         raise unsupported(statement.location, "'forall' over such strings", "write do loops")
@@ -260,24 +259,31 @@ def _assign(
         operands.write(builder, kept, builder.load(builder.element(places, position)))
 
 
-def _may_read_target(target: Expr, read: Guards) -> bool:
-    """Whether one index's assignment may read what another's stores."""
+def _assign_directly(
+    frame: Frame, statement: statements.Assignment, mask: Source | None, visit: Visit
+) -> bool:
+    """Emits nothing, and gives False, if another variable that is read may overlap the target."""
+    builder, code = frame.builder, Region()
+    with builder.inside(code), visit(True):
+        with builder.inside(Region()):
+            target = designators.operand(frame, statement.target).reads[0].data
+        assignment.assign(frame, statement, mask and mask())
+    own = memory.root_of(target)
+    read = (access.address for access in memory.accesses(code) if access.reads)
+    if any(memory.root_of(other) is not own and memory.may_alias(target, other) for other in read):
+        return False
+    builder.move(*code.take_ops())
+    return True
+
+
+def _may_read_own_variable(target: Expr, read: Guards) -> bool:
+    """Whether an index may read the target's variable, other than the element that it assigns."""
     owner = root(target)
     assert isinstance(owner, syntax.VariableRef)
-    parts = list(subexpressions((target, *read)))
-    if any(map(_may_be_another_name, parts)):
+    parts, variables = list(subexpressions((target, *read))), used((target, *read))
+    if any(isinstance(part, syntax.ProcedureCall) for part in parts):
         return True
-    if block := owner.variable.common:
-        blocks = (variable.common or variable.overlays for variable in used(read))
-        if any(other and other is not block and other.name == block.name for other in blocks):
-            return True
+    if any(variable.selector for variable in variables):  # an associate name is no variable apart
+        return True
     own_reads = sum(part == target for part in parts) if not target.rank else 1
-    return used((target, *read)).count(owner.variable) > own_reads
-
-
-def _may_be_another_name(expr: Expr) -> bool:
-    match expr:
-        case syntax.VariableRef(variable=named) | syntax.ComponentRef(component=named):
-            is_pointer = named.has(Attribute.POINTER, Attribute.CRAY_POINTEE)
-            return bool(is_pointer or named.selector or named.equivalence)
-    return isinstance(expr, syntax.ProcedureCall)
+    return variables.count(owner.variable) > own_reads
