@@ -57,6 +57,8 @@ def test_the_runtime_defines_all_that_it_declares_and_nothing_foreign(plain, run
     declared = {f"accfort_{name}" for name in PROTOTYPES} | {f"{name}_" for name in specifics}
     defined = set(run("nm", "--defined-only", "--extern-only", plain.runtime).stdout.split()[2::3])
     assert declared <= defined
-    # In particular no acc_*, which libgomp has.
+    # The standard's C names are weak, so that they cannot clash with libgomp's.
+    standard = set(re.findall(r"(?m) W (acc_\w+)$", run("nm", plain.runtime).stdout))
+    assert "acc_malloc" in standard
     imposed = {name for name in defined if name.startswith(("__wrap_", "____iso_c_binding_MOD_"))}
-    assert {name.split("_")[0] for name in defined - imposed} == {"accfort", "afrt"}
+    assert {name.split("_")[0] for name in defined - imposed - standard} == {"accfort", "afrt"}

@@ -73,11 +73,15 @@ def test_an_openmp_program_does_not_get_libgomps_routines(build_and_run):
     source = """
         use openacc
         use omp_lib
+        interface
+          integer function by_its_c_name() bind(c, name="acc_get_device_type")
+          end function
+        end interface
         integer :: kinds(0:1)
         !$omp parallel num_threads(2)
         kinds(omp_get_thread_num()) = acc_get_device_type()
         !$omp end parallel
-        print '(l1)', all(kinds == acc_device_discrete)
+        print '(l1)', all([kinds, by_its_c_name()] == acc_device_discrete)
         end
     """
     assert build_and_run(source, "-fopenmp", device="discrete") == "T\n"

@@ -11,6 +11,8 @@ from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.types import Box, Record, Type
 
+_ATTACH_ONLY = -1
+
 
 class Row(NamedTuple):
     """An `accfort_member`."""
@@ -21,18 +23,24 @@ class Row(NamedTuple):
     extent: int  # how many of those there are, or else the descriptor's rank
     element_size: int  # -1 if only the descriptor tells
     inner: int  # the row at which the members of its elements start, or -1
-    length: int  # for a string of deferred length, the distance to that length
+    length: int  # for a string of deferred length, the distance to that length; or _ATTACH_ONLY
 
 
 def table(name: str, type: Type, members: Collection[str], layout: Layout) -> list[Row | None]:
-    """The members of each record follow one another up to a None. The variable's own are first."""
+    """The members of each record follow one another up to a None. The variable's own are first.
+
+    A member is `type.name`, or `type.name.attach` if its target is to be used only if present.
+    """
     root = types.element_type(type)
     assert isinstance(root, Record)
     starts: dict[Record, int] = {}
     names = {root: name}
 
     def wanted(record: Record) -> list[tuple[str, Type]]:
-        return [own for own in record.fields if f"{record.name}.{own[0]}" in members]
+        return [own for own in record.fields if named(record, own[0]) & {*members}]
+
+    def named(record: Record, field: str) -> set[str]:
+        return {f"{record.name}.{field}", f"{record.name}.{field}.attach"}
 
     records, count = [root], 0
     for record in records:  # which grows
@@ -49,6 +57,7 @@ def table(name: str, type: Type, members: Collection[str], layout: Layout) -> li
             size = None if types.has_dynamic_size(part) else layout.static_size(inner)
             is_box, extents = isinstance(part, Box), types.static_extents(part)
             offsets = dict(zip(dict(record.fields), layout.record(record).offsets, strict=True))
+            length = offsets.get(descriptor.length_name(field), offsets[field]) - offsets[field]
             rows.append(
                 Row(
                     f"{names[record]}%{field}",
@@ -57,7 +66,7 @@ def table(name: str, type: Type, members: Collection[str], layout: Layout) -> li
                     len(extents) if is_box else math.prod(extent or 0 for extent in extents),
                     -1 if size is None else size,
                     starts.get(inner, -1) if isinstance(inner, Record) else -1,
-                    offsets.get(descriptor.length_name(field), offsets[field]) - offsets[field],
+                    length if f"{record.name}.{field}" in members else _ATTACH_ONLY,
                 )
             )
         rows.append(None)

@@ -13,7 +13,17 @@ from accfort.fortran.statements import Directive, Statement
 from accfort.fortran.symbols import Attribute, Category, ShapeKind, Variable
 from accfort.ir import acc, fir
 from accfort.ir.core import Op, Value
-from accfort.ir.types import I1, I8, Array, Box, Ref, Type, data_type, is_simple
+from accfort.ir.types import (
+    I1,
+    I8,
+    Array,
+    Box,
+    Ref,
+    Type,
+    data_type,
+    is_descriptor_storage,
+    is_simple,
+)
 from accfort.lower import local_variables, signatures, variables, walking
 from accfort.lower.file import File
 from accfort.lower.frame import Frame
@@ -65,7 +75,10 @@ class HostFrame(Frame):
 
     def ops(self) -> list[Op]:
         for reference, op in self._pointers:
-            if walking.may_repoint(self.body, reference):
+            is_routines_too = bool(self.body) and op.declared in ("create", "copyin")
+            if is_descriptor_storage(op.type) and (
+                is_routines_too or walking.may_repoint(self.body, reference)
+            ):
                 with suppress(CompileError):  # only a target that must reach the host needs it
                     op.type_name, op.real_descriptor = self.type_name(reference), True
         return [*self.prologue.region.take_ops(), *self.builder.region.take_ops()]

@@ -9,9 +9,9 @@ becomes
     %out = acc.map_info varPtr(the bytes of %host_p) mapFlags(repointed)
     acc.serial dataOperands(%p, %out) { fir.store %box, %p ; fir.store %box, %out }
 
-A kernel works on its own copy of a pointer variable, so `%out` is only written. A pointer component
-is assigned in its record, and the added map lists the components for the runtime to look at. The
-runtime turns the device's addresses into the host's.
+A kernel works on its own copy of a pointer variable, and reads `%out` only after a call that may
+assign it. A pointer component is assigned in its record, and the added map lists the components for
+the runtime to look at. The runtime turns the device's addresses into the host's.
 """
 
 from __future__ import annotations
@@ -33,11 +33,14 @@ def run(module: fir.Module, context: PassContext) -> None:
     for host in fir.functions(module, "host"):
         for compute in host.body.all(acc.Compute):
             maps = [item for item in compute.data_operands if isinstance(item, acc.MapInfo)]
-            _watch_variables(compute, maps)
+            by_callees = members.assigned_globals(compute.body, bodies)
+            _watch_variables(compute, maps, by_callees)
+            if by_callees:
+                _watch_declared(compute)
             _watch_components(compute, maps, bodies)
 
 
-def _watch_variables(compute: acc.Compute, maps: list[acc.MapInfo]) -> None:
+def _watch_variables(compute: acc.Compute, maps: list[acc.MapInfo], by_callees: set[str]) -> None:
     pointers = [
         (item, item.var_ptr)
         for item in maps
@@ -48,10 +51,25 @@ def _watch_variables(compute: acc.Compute, maps: list[acc.MapInfo]) -> None:
     for item, variable in pointers:
         users = uses.get(item, [])
         writers = [op for op in users if _assigns(op, item) and not _is_scratch(op, users)]
-        if writers:
-            out = _map_descriptor(compute, variable, writers[0])
-            for writer in writers:
-                _copy_out(writer, item, out)
+        calls = compute.body.all(fir.Call) if variable.uniq_name in by_callees else []
+        if not writers and not calls:
+            continue
+        out = _map_descriptor(compute, variable, [*writers, *calls][0])
+        for writer in writers:
+            _copy_out(writer, item, out)
+        for call in (call for call in calls if call not in writers):
+            builder = Builder.after(call)
+            builder.store(builder.load(builder.convert(out, item.type)), item)
+
+
+def _watch_declared(compute: acc.Compute) -> None:
+    builder = Builder.before(compute)
+    nothing = builder.add(fir.Null(type=Ref(Character(1))))
+    flags = ("follow", "repointed")
+    watch = acc.MapInfo(
+        var_ptr=nothing, size=builder.constant(0), map_flags=flags, type=nothing.type
+    )
+    compute.data_operands.append(builder.add(watch))
 
 
 def _assigns(op: Op, pointer: Value) -> bool:
@@ -80,7 +98,10 @@ def _map_descriptor(compute: acc.Compute, variable: fir.HostVariable, writer: Op
     builder, size = Builder.before(compute), descriptor.size(box)
     raw = builder.convert(variable, Ref(Character(size)))
     name = f"{variable.uniq_name}.association"
-    named = builder.add(fir.Declare(variable.name, name, (name,), memory=raw, type=raw.type))
+    named = fir.Declare(variable.name, name, (name,), memory=raw, type=raw.type)
+    if variable.declared:  # routines use these very bytes
+        named.storage, named.declared = variable.storage, variable.declared
+    builder.add(named)
     out = acc.MapInfo(
         var_ptr=named,
         size=builder.constant(size),

@@ -50,8 +50,9 @@ enum accfort_map_flag {
     ACCFORT_SAVED = 1 << 24, /* `declare` of a saved local: mapped once, and never unmapped */
     ACCFORT_LINK = 1 << 25,  /* `declare link` */
     ACCFORT_MEMBERS = 1 << 28, /* the clause is an accfort_deep_clause */
-    /* Maps nothing, but names pointers that the kernel may assign. With MEMBERS, those components.
-     * Otherwise `base` is a descriptor, and the kernel stores its new value at `device`. */
+    /* Maps nothing, but names pointers that the kernel may assign. With MEMBERS, those components;
+     * with FOLLOW, all in a module's `declare`. Otherwise `base` is a descriptor, and the kernel
+     * stores its new value at `device`. */
     ACCFORT_REPOINTED = 1 << 30,
 };
 
@@ -69,7 +70,7 @@ typedef struct {
     int64_t extent;          /* how many of those there are, or else the descriptor's rank */
     int64_t element_size;    /* -1 if only the descriptor tells */
     int64_t inner;           /* where the list for its own elements starts in the table, or -1 */
-    int64_t length;          /* for a string of deferred length, the distance to that length */
+    int64_t length;          /* the distance to a deferred length; or -1: only to attach, if present */
 } accfort_member;
 
 typedef struct {

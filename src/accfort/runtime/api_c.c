@@ -1,7 +1,18 @@
 /* The routines of openacc.h. Each passes its arguments on as Fortran would. */
 #include "api.h"
 
+/* Each also has the standard's own name, for `bind(C)` interfaces. Those would otherwise find
+ * libgomp's routine in an OpenMP program, which knows nothing of our data and queues. */
+#define ALIAS(alias, name) __asm__(".weak acc_" #alias "\n.set acc_" #alias ", accfort_c_" #name)
+#define ACCFORT_C(type, name, parameters) \
+    ALIAS(name, name);                    \
+    type acc_##name parameters __asm__("accfort_c_" #name)
 #include "openacc.h"
+
+ALIAS(pcopyin, copyin);
+ALIAS(present_or_copyin, copyin);
+ALIAS(pcreate, create);
+ALIAS(present_or_create, create);
 
 typedef afrt_integer integer;
 

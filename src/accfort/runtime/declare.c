@@ -154,6 +154,12 @@ afrt_mapping *afrt_unfollow(const afrt_action *action, afrt_follower *f, afrt_sh
     return data;
 }
 
+afrt_follower *afrt_next_follower(const afrt_follower *f, char **descriptor, size_t *size) {
+    *descriptor = f->descriptor;
+    *size = f->descriptor_size;
+    return f->next;
+}
+
 static afrt_follower *add_changed(const afrt_device *device, afrt_follower *list,
                                   afrt_follower *changed) {
     for (afrt_follower *f = list; f; f = f->next) {
@@ -188,6 +194,14 @@ static void catch_up(const afrt_action *action, afrt_follower *changed) {
         if (!f->data) hold_data(action, f);
         afrt_pin(action, f->descriptor, f->descriptor_size, device_base_of(f), 0);
     }
+}
+
+void afrt_catch_up(const afrt_action *queued) {
+    afrt_action action = synchronous(queued);
+    /* Another thread's local variables are left to it: it may be allocating them now. */
+    afrt_follower *changed = add_changed(action.device, action.device->followers, NULL);
+    changed = add_changed(action.device, action.thread->followers, changed);
+    if (changed) catch_up(&action, changed);
 }
 
 /* ---- Globals ---- */
@@ -233,10 +247,7 @@ void afrt_begin_action(const afrt_action *queued) {
     pthread_mutex_lock(&device->lock);
     if (device->separate) {
         device->serial++;
-        /* Another thread's local variables are left to it: it may be allocating them now. */
-        afrt_follower *changed = add_changed(device, device->followers, NULL);
-        changed = add_changed(device, action.thread->followers, changed);
-        if (changed) catch_up(&action, changed);
+        afrt_catch_up(&action);
         while (device->globals_mapped < afrt_global_count())
             map_global(&action, afrt_global_at(device->globals_mapped++));
         if (device->descriptors) afrt_refresh_cuda_variables(device);

@@ -4,6 +4,7 @@
 #include "errors.h"
 
 enum { TABLE_SIZE_FIELD = 8 }; /* where a polymorphic type's table holds the type's size */
+enum { ATTACH_ONLY = -1 };     /* as a member's `length` */
 
 typedef struct {
     afrt_members *found;
@@ -17,10 +18,13 @@ static void add(const search *s, const accfort_member *member, char *descriptor)
     afrt_cuda_block block;
     memcpy(&data, descriptor, sizeof data);
     afrt_members *found = s->found;
-    found->has_met_null |= !data;
+    bool only_attaches = member->length == ATTACH_ONLY || s->parent->flags & ACCFORT_NO_CREATE;
+    found->may_grow |= !data;
     if (!found->wants_all) {
         if (!data || afrt_tree_at(&s->device->attachments, (uintptr_t)descriptor)) return;
         if (afrt_find_block(data, &block) && block.memory < ACCFORT_CUDA_PINNED) return;
+        found->may_grow = true;
+        if (only_attaches && !afrt_mapping_at(s->device, (uintptr_t)data)) return;
     }
     if (!afrt_mapping_at(s->device, (uintptr_t)descriptor)) return;
     if (found->count == found->capacity) {
@@ -28,6 +32,7 @@ static void add(const search *s, const accfort_member *member, char *descriptor)
         found->items = afrt_reallocate(found->items, found->capacity * sizeof *found->items);
     }
     uint64_t flags = s->parent->flags & (ACCFORT_TO | ACCFORT_FROM | ACCFORT_UNMODIFIED);
+    if (only_attaches) flags = ACCFORT_NO_CREATE;
     accfort_clause clause = {member->name, s->parent->place,
                              flags | ACCFORT_IMPLICIT | ACCFORT_PTR_AND_OBJ};
     found->items[found->count++] = (afrt_member){clause, s->table, member, descriptor};
@@ -64,13 +69,12 @@ void afrt_find_own_members(afrt_members *found, afrt_device *device, const accfo
     const accfort_member *table = ((const accfort_deep_clause *)map->clause)->members;
     for (const settled *s = mapping->settled; s; s = s->next)
         if (s->table == table) return;
-    size_t before = found->count;
-    found->has_met_null = false;
+    found->may_grow = false;
     afrt_find_members(found, device, map, table, 0);
     afrt_shape shape, whole;
     afrt_shape_of_map(&shape, map, &map->clause->place);
     afrt_shape_of_bytes(&whole, mapping->host.start, mapping->host.end - mapping->host.start);
-    if (found->count > before || found->has_met_null || !afrt_shape_includes(&shape, &whole)) return;
+    if (found->may_grow || !afrt_shape_includes(&shape, &whole)) return;
     settled *s = afrt_allocate(sizeof *s);
     *s = (settled){mapping->settled, table};
     mapping->settled = s;
@@ -80,10 +84,28 @@ void afrt_unsettle_members(afrt_mapping *mapping) {
     for (settled *s; (s = mapping->settled); free(s)) mapping->settled = s->next;
 }
 
+static int by_descriptor(const void *a, const void *b) {
+    const afrt_member *first = a, *second = b;
+    return (first->descriptor > second->descriptor) - (first->descriptor < second->descriptor);
+}
+
+void afrt_drop_repeated_members(afrt_members *members) {
+    if (!members->count) return;
+    afrt_member *items = members->items;
+    qsort(items, members->count, sizeof *items, by_descriptor);
+    size_t kept = 1;
+    for (size_t i = 1; i < members->count; i++)
+        if (items[i].descriptor != items[kept - 1].descriptor ||
+            items[i].member != items[kept - 1].member ||
+            items[i].clause.flags != items[kept - 1].clause.flags)
+            items[kept++] = items[i];
+    members->count = kept;
+}
+
 static int64_t element_size(const afrt_member *item) {
     const accfort_member *member = item->member;
     if (member->element_size >= 0) return member->element_size;
-    if (member->length) return *(const int64_t *)(item->descriptor + member->length);
+    if (member->length > 0) return *(const int64_t *)(item->descriptor + member->length);
     if (member->extent) return (int64_t)((const afrt_descriptor *)item->descriptor)->element_size;
     const char *type_table = ((char *const *)item->descriptor)[1];
     return *(const int64_t *)(type_table + TABLE_SIZE_FIELD);

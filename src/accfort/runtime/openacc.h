@@ -1,6 +1,6 @@
 /* The OpenACC 3.4 runtime API, for the C and C++ parts of a program that accfort links.
  *
- * The symbols are named accfort_c_*, so they do not clash with libgomp's. */
+ * The symbols are named accfort_c_*, so that no order of libraries can give libgomp's instead. */
 #ifndef ACCFORT_OPENACC_H
 #define ACCFORT_OPENACC_H
 
@@ -34,7 +34,9 @@ typedef enum acc_device_property_t {
 
 enum { acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3 };
 
+#ifndef ACCFORT_C
 #define ACCFORT_C(type, name, parameters) type acc_##name parameters __asm__("accfort_c_" #name)
+#endif
 
 /* ---- Devices ---- */
 

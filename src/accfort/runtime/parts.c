@@ -154,7 +154,7 @@ void afrt_transfer_parts(const afrt_action *action, afrt_mapping *mapping, const
     }
     if (!gives_some) return;
     EACH_PART(p, mapping) {
-        withholds = withholds || (vote_of(&s, p) == WITHHOLDS && afrt_shapes_meet(&p->shape, shape));
+        if (vote_of(&s, p) == WITHHOLDS && afrt_shapes_meet(&p->shape, shape)) withholds = true;
     }
     if (gives_all && !withholds) {
         afrt_transfer(action, mapping, shape, direction);

@@ -1,6 +1,7 @@
 #include "repointed.h"
 
 #include "cuda_device.h"
+#include "declare.h"
 #include "errors.h"
 #include "managed.h"
 #include "members.h"
@@ -10,7 +11,7 @@ struct afrt_pointer {
     const char *name;
     char *descriptor, *on_device;
     size_t size;
-    const afrt_mapping *parent; /* NULL for a variable, whose device copy is made for the kernel */
+    const afrt_mapping *parent; /* NULL if its device copy is made for this kernel */
     bool has_changed;
     char *device_base;
     afrt_mapping *entered; /* its old target, if `enter data` mapped that through this pointer */
@@ -63,9 +64,34 @@ static afrt_pointer *add(afrt_pointer *list, const char *name, char *descriptor,
     return p;
 }
 
-/* The kernel stores each new association in a block that starts as nothing valid. */
+static afrt_pointer *add_present(afrt_device *device, afrt_pointer *list, const char *name,
+                                 char *descriptor, size_t size) {
+    afrt_pointer *p = add(list, name, descriptor, size);
+    p->parent = afrt_mapping_at(device, (uintptr_t)descriptor);
+    p->on_device = afrt_translate(p->parent, (uintptr_t)descriptor);
+    return p;
+}
+
+static afrt_pointer *watch_declared(afrt_device *device, afrt_pointer *list) {
+    for (const afrt_follower *f = device->followers; f;) {
+        char *descriptor;
+        size_t size;
+        f = afrt_next_follower(f, &descriptor, &size);
+        list = add_present(device, list, "", descriptor, size);
+    }
+    return list;
+}
+
+/* Unless routines have a copy of the descriptor, the kernel stores each new association in a block
+ * that starts as nothing valid. */
 static afrt_pointer *watch_variable(const afrt_action *action, accfort_map *map,
                                     afrt_pointer *list) {
+    if (afrt_mapping_at(action->device, (uintptr_t)map->base)) {
+        list = add_present(action->device, list, map->clause->name, map->base,
+                           (size_t)map->element_size);
+        map->device = list->on_device;
+        return list;
+    }
     afrt_pointer *p = add(list, map->clause->name, map->base, (size_t)map->element_size);
     afrt_shape shape;
     afrt_shape_of_bytes(&shape, (uintptr_t)p->descriptor, p->size);
@@ -82,7 +108,6 @@ static afrt_pointer *watch_components(const afrt_action *action, const accfort_m
     afrt_members found = {.wants_all = true};
     afrt_tree seen = {0}; /* pointers may lead in a circle */
     afrt_find_members(&found, device, map, ((const accfort_deep_clause *)map->clause)->members, 0);
-    const afrt_pointer *earlier = list;
     for (size_t i = 0; i < found.count; i++) {
         afrt_member item = found.items[i];
         uintptr_t at = (uintptr_t)item.descriptor;
@@ -91,9 +116,8 @@ static afrt_pointer *watch_components(const afrt_action *action, const accfort_m
         *node = (afrt_node){.start = at, .end = at + 1};
         afrt_tree_insert(&seen, node);
 
-        list = add(list, item.member->name, item.descriptor, (size_t)item.member->descriptor_size);
-        list->parent = afrt_mapping_at(device, at);
-        list->on_device = afrt_translate(list->parent, at);
+        list = add_present(device, list, item.member->name, item.descriptor,
+                           (size_t)item.member->descriptor_size);
         if (item.member->inner < 0 || !afrt_mapping_at(device, (uintptr_t)base_in(item.descriptor)))
             continue;
         accfort_bound bounds[AFRT_MAX_RANK];
@@ -102,20 +126,27 @@ static afrt_pointer *watch_components(const afrt_action *action, const accfort_m
     }
     for (afrt_node *node; (node = seen.root); free(node)) afrt_tree_remove(&seen, node);
     free(found.items);
-    await_queue(action);
-    download(device, list, earlier);
     return list;
 }
 
 afrt_pointer *afrt_watch_pointers(const afrt_action *action, accfort_map *map, afrt_pointer *list) {
-    if (!map->base) return list;
-    bool has_members = map->clause->flags & ACCFORT_MEMBERS;
-    return has_members ? watch_components(action, map, list) : watch_variable(action, map, list);
+    const afrt_pointer *earlier = list;
+    if (map->clause->flags & ACCFORT_FOLLOW)
+        list = watch_declared(action->device, list);
+    else if (map->base && map->clause->flags & ACCFORT_MEMBERS)
+        list = watch_components(action, map, list);
+    else if (map->base)
+        list = watch_variable(action, map, list);
+    if (list != earlier && list->parent) {
+        await_queue(action);
+        download(action->device, list, earlier);
+    }
+    return list;
 }
 
 /* ---- After it ---- */
 
-/* NULL for a kernel's own memory, which is gone. */
+/* NULL for a kernel's own memory, and for a host's address that the device only passed on. */
 static char *host_address(afrt_device *device, char *address, const afrt_origin *origins,
                           size_t count) {
     if (!address) return NULL;
@@ -146,6 +177,10 @@ void afrt_fetch_pointers(const afrt_action *action, afrt_pointer *list, const af
         if (!p->has_changed) continue;
         p->device_base = base_in(p->image);
         char *base = host_address(device, p->device_base, origins, count);
+        if (!base && p->parent) base = p->device_base;
+        /* What means the same on both sides goes with its parent's copies, unless they skip it. */
+        if (p->parent && base == p->device_base)
+            p->has_changed = afrt_tree_at(&device->attachments, (uintptr_t)p->descriptor);
         memcpy(p->image, &base, sizeof base);
     }
 }
@@ -181,11 +216,12 @@ void afrt_deliver_pointers(const afrt_action *action, afrt_pointer *list) {
         if (p->has_changed) {
             memcpy(p->descriptor, p->image, p->size);
             /* A parent that stays keeps the association, unless the target has left. */
-            bool is_there = target_of(action->device, p->image) ||
-                            (p->device_base && p->device_base == base_in(p->image));
+            bool is_there = p->device_base != base_in(p->image) &&
+                            target_of(action->device, p->image);
             if (afrt_attach(action, p->descriptor, p->size, p->device_base) && !is_there)
                 afrt_detach(action, p->descriptor, true);
         }
         free(p);
     }
+    afrt_catch_up(action);
 }

@@ -19,7 +19,8 @@ typedef struct {
 } afrt_origin;
 
 /* After the kernel, while its data is still mapped. It waits for the queue. */
-void afrt_fetch_pointers(const afrt_action *, afrt_pointer *list, const afrt_origin *, size_t count);
+void afrt_fetch_pointers(const afrt_action *, afrt_pointer *list, const afrt_origin *,
+                         size_t count);
 /* After the region's data has been copied back. It frees the list. */
 void afrt_deliver_pointers(const afrt_action *, afrt_pointer *list);
 

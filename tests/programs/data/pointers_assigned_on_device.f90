@@ -8,7 +8,14 @@ module chains
   type :: state
     real, pointer :: now(:) => null(), before(:) => null()
   end type
+  real, pointer :: window(:) => null()
+  !$acc declare create(window)
 contains
+  subroutine narrow
+    !$acc routine seq
+    window => window(2:)
+  end subroutine
+
   subroutine aim(p, a)
     !$acc routine seq
     real, pointer :: p(:)
@@ -117,5 +124,28 @@ program pointers_assigned_on_device
   end do
   !$acc exit data copyout(s%now, s%before, s)
   if (.not. associated(s%now, x) .or. any(x /= 4)) error stop 'components of a present record'
+
+  !$acc serial
+  s = state(x(2:3), y)
+  !$acc end serial
+  if (.not. associated(s%now, x(2:3))) error stop 'a whole record'
+
+  x = [(i, i = 1, n)]
+  !$acc data copyin(x)
+  !$acc serial copyout(first)
+  window => x
+  call narrow
+  first = int(window(1))
+  !$acc end serial
+  nullify(window)
+  !$acc serial
+  if (.not. associated(window)) window => x(2:)
+  call narrow
+  !$acc end serial
+  !$acc serial copy(first)
+  first = 10 * first + int(window(1))
+  !$acc end serial
+  !$acc end data
+  if (first /= 23) error stop 'a module variable, in regions and in a routine'
   print '(a)', 'ok'
 end program

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from accfort.ir import fir, types
 from accfort.ir.analysis import memory
-from accfort.ir.core import Region, Value
+from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import Box, Holder, Record, Type
 
 Member = tuple[Record, str]
@@ -34,24 +34,77 @@ def used_members(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
     return found
 
 
-def assigned_pointers(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
-    """The pointer components that it or its callees may assign, outside their own records."""
+def unseen_pointers(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
+    """The descriptors in all that is given to a callee whose body is not here."""
+    pending = [
+        argument.type
+        for op in _with_callees(region, bodies)
+        if isinstance(op, fir.Call) and op.callee not in bodies
+        for argument in op.arguments
+    ]
     found: set[Member] = set()
+    seen: set[Record] = set()
+    while pending:
+        record = types.element_type(pending.pop())
+        if isinstance(record, Record) and record not in seen:
+            seen.add(record)
+            for name, part in record.fields:
+                is_string = types.element_type(part) == types.Character(None)
+                if isinstance(part, Box) and not is_string:
+                    found.add((record, name))
+                pending.append(part)
+    return found
+
+
+def _with_callees(region: Region, bodies: Mapping[str, Region]) -> Iterator[Op]:
     pending, called = [region], set[str]()
     while pending:
         for op in pending.pop().walk():
-            changed = [op.address] if isinstance(op, fir.Store) else []
-            if isinstance(op, fir.Call):
-                changed = [op.arguments[position] for position in op.writes]
-                if op.callee in bodies and op.callee not in called:
-                    called.add(op.callee)
-                    pending.append(bodies[op.callee])
-            for address in changed:
-                if isinstance(address, fir.Coordinate) and _is_pointer(address.type):
-                    record = types.element_type(address.record.type)
-                    if isinstance(record, Record) and not _is_in_own_record(address):
-                        found.add((record, address.field))
+            yield op
+            if isinstance(op, fir.Call) and op.callee in bodies and op.callee not in called:
+                called.add(op.callee)
+                pending.append(bodies[op.callee])
+
+
+def assigned_pointers(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
+    """The pointer components that it or its callees may assign, outside their own records."""
+    found: set[Member] = set()
+    for op in _with_callees(region, bodies):
+        if isinstance(op, fir.Copy) and not _is_in_own_record(op.destination):
+            found.update(_pointers_within(op.destination.type))
+        for address in _assigned_by(op):
+            if isinstance(address, fir.Coordinate) and _is_pointer(address.type):
+                record = types.element_type(address.record.type)
+                if isinstance(record, Record) and not _is_in_own_record(address):
+                    found.add((record, address.field))
     return found
+
+
+def assigned_globals(region: Region, bodies: Mapping[str, Region]) -> set[str]:
+    """The unique names of the pointers in a `declare` that its callees may assign."""
+    return {
+        address.uniq_name
+        for op in _with_callees(region, bodies)
+        for address in _assigned_by(op)
+        if isinstance(address, fir.Declare) and address.declared and _is_pointer(address.type)
+        if isinstance(address.memory, fir.AddressOf)
+    }
+
+
+def _assigned_by(op: Op) -> list[Value]:
+    if isinstance(op, fir.Call):
+        return [op.arguments[position] for position in op.writes]
+    return [op.address] if isinstance(op, fir.Store) else []
+
+
+def _pointers_within(type: Type) -> Iterator[Member]:
+    record = types.element_type(type)
+    for name, part in record.fields if isinstance(record, Record) else ():
+        assert isinstance(record, Record)
+        if not isinstance(part, Box):
+            yield from _pointers_within(part)
+        elif part.holder is Holder.POINTER:
+            yield record, name
 
 
 def _is_pointer(type: Type) -> bool:
@@ -61,7 +114,7 @@ def _is_pointer(type: Type) -> bool:
 
 def _is_in_own_record(address: Value) -> bool:
     chain = memory.derivation(address)
-    return memory.is_own_memory(chain[0]) and not any(isinstance(op, fir.Load) for op in chain)
+    return memory.is_own_memory(chain[0]) and not any(map(memory.follows_pointer, chain))
 
 
 def on_the_way(ends: set[Member], used: set[Member]) -> set[Member]:
