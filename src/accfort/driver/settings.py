@@ -58,6 +58,7 @@ def dialect_of(invocation: Invocation, source: Source) -> Dialect:
         permissive=request.on("permissive"),
         implicit_none=request.on("implicit_none"),
         backslash=request.on("backslash"),
+        automatic=request.on("automatic", default=True),
         default_integer=_number(request, "integer") or 4,
         default_real=real or 4,
         default_double=_number(request, "double") or (16 if real else 8),

@@ -60,6 +60,7 @@ class Entity:
     intent: Intent | None = None
     bind: Text | None = None
     value: Text | None = None
+    target: Text | None = None  # a pointer's initial one, unless that is null
     increment: int | None = None  # an enumerator is this much above `value`, or above zero
     data: list[DataSet] = field(default_factory=list)
     common: str | None = None
@@ -159,7 +160,10 @@ class Declarations:
         if parts.get("codimensions"):
             entity.attributes.add(Attribute.COARRAY)
         if value := parts.get("value"):
-            entity.value = None if parts.get("arrow") else value
+            if not parts.get("arrow"):
+                entity.value = value
+            elif word(value).partition("(")[0] != "null":
+                entity.target = value
             entity.attributes.add(Attribute.SAVE)
         if values := parts.get("values"):
             entity.data.append(DataSet(parts["name"], values))

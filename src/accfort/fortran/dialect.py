@@ -19,6 +19,7 @@ class Dialect:
     permissive: bool = False  # nvfortran's liberties with OpenACC's rules
     implicit_none: bool = False
     backslash: bool = False
+    automatic: bool = True  # else local variables keep their values between calls
     default_integer: int = 4  # also the default logical kind
     default_real: int = 4
     default_double: int = 8

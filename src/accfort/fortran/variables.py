@@ -153,6 +153,12 @@ def _initial(scope: DeclaringScope, entity: Entity, variable: Variable) -> Const
     if entity.value is not None:
         _settle_constants(scope, entity)
         return initial_value(entity.value, scope, variable.type, variable.shape)
+    if entity.target is not None and not entity.is_external:
+        raise CompileError(
+            entity.target.location,
+            f"device code cannot give '{entity.name}' an initial target; "
+            "start it as null(), and assign it",
+        )
     if entity.data and not variable.has(Attribute.POINTER):
         return data_value(variable, entity.data, scope)
     return None

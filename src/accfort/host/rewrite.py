@@ -15,6 +15,7 @@ from accfort.host import (
     cuda_procedures,
     cudafor_names,
     host_data,
+    local_pointers,
     main_arrays,
     openmp,
 )
@@ -49,6 +50,8 @@ def rewrite(module: fir.Module, program: Program, dialect: Dialect, report: Repo
     for unit in program.units:
         if unit.kind == "program":
             main_arrays.make_static(unit, rewriter.editor)
+    if dialect.automatic:
+        local_pointers.nullify(module, program.units, rewriter.editor)
     if dialect.cuda:
         cudafor_names.supply_names(rewriter.editor)
         cuda_procedures.rewrite_procedures(rewriter.editor, program)
