@@ -49,13 +49,13 @@ contains
     call double(x, y)
     ! CHECK: maybe{{.*}}) writes(1) pure seen loc
     call maybe(x, y)
-    ! CHECK: counting{{[^ ]*}} arguments(%x) seen reads(callees.total) loc
+    ! CHECK: counting{{[^ ]*}} arguments(%x) seen reads(callees.total) changes(callees.total) loc
     call counting(x)
     ! CHECK: peeking{{.*}}) writes(0) defines(0) pure seen reads(callees.total) loc
     call peeking(x)
     ! CHECK: through{{.*}}) writes(1) defines(1) pure seen reads(*) loc
     call through(v, x)
-    ! CHECK: through_copy{{.*}}) writes(0) seen reads(*) loc
+    ! CHECK: through_copy{{.*}}) pure seen changes(*) loc
     call through_copy(v)
     ! CHECK: stopping{{[^ ]*}} arguments(%x) seen loc
     call stopping(x)

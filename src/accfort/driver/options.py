@@ -111,9 +111,10 @@ _OPENACC = (
     _own("-acc", "Compile OpenACC directives, as is the default", acc="on"),
     _own(
         "-facc-permissive",
-        "Take nvfortran's liberties with scalars in no clause, and with `return` in `data`",
+        "Take nvfortran's liberties, each with a warning, as is the default",
         permissive="on",
     ),
+    _own("-fno-acc-permissive", "Hold to the standard's rules instead", permissive="off"),
     _own(
         "-acc=<targets>",
         "The code to carry: any of `multicore`, `gpu`, `simt`",

@@ -253,9 +253,12 @@ class SkeletonBuilder:
 
     def _return_from_data(self, text: Text, innermost: DirectiveSyntax) -> None:
         if not self._scope.dialect.permissive:
-            error = leaves(text, innermost)
-            error.notes.append((text.location, "with -facc-permissive, it ends the construct"))
-            raise error
+            raise leaves(text, innermost)
+        self._unit.file.report.warn(
+            text.location,
+            "this 'return' ends the 'data' construct, which other compilers may refuse; "
+            "put 'end data' before it",
+        )
         for level in self._levels[:-1]:
             construct = level.body[-1]
             assert isinstance(construct, Construct)

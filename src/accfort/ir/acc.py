@@ -5,8 +5,20 @@ from __future__ import annotations
 from dataclasses import field
 
 from accfort.diagnostics import Location
-from accfort.ir.core import Op, Region, Symbol, Value, Word, op
-from accfort.ir.types import I1, VOID, Type, rank_of
+from accfort.ir.core import (
+    LOADS,
+    SHARED,
+    UPDATES,
+    Effect,
+    Effects,
+    Op,
+    Region,
+    Symbol,
+    Value,
+    Word,
+    op,
+)
+from accfort.ir.types import I1, VOID, Box, Ref, Type, is_pointer_storage, rank_of
 
 ANY = -1  # `*` in gang(static:*) and tile(*): the compiler chooses
 LEVELS = ("gang", "worker", "vector", "seq")  # outermost first
@@ -120,6 +132,7 @@ class UseDevice(Entry):
 @op
 class Cache(Entry):
     NAME = "acc.cache"
+    EFFECTS = ()
 
 
 @op
@@ -159,6 +172,7 @@ class MapInfo(Op):
     """All that the runtime needs to know of one object."""
 
     NAME = "acc.map_info"
+    EFFECTS = ()
     var_ptr: Value = field(kw_only=True)
     var_ptr_ptr: Value | None = None
     desc: Value | None = None
@@ -187,6 +201,7 @@ class Replica(Entry):
 @op
 class Private(Replica):
     NAME = "acc.private"
+    EFFECTS = ()
     initial: Value | None = None  # a constant that holds a derived type's default value
 
 
@@ -198,10 +213,15 @@ class Firstprivate(Replica):
     last: Word | None = None  # always: each iteration assigns it; sometimes
     start: Value | None = None  # a scalar's initial value, where the original may have changed
 
+    def effects(self) -> Effects:
+        is_pointer = is_pointer_storage(self.type) and not self.bounds
+        return [(self.var_ptr, Effect(True, self.last is not None, shallow=is_pointer))]
+
 
 @op
 class Reduction(Replica):
     NAME = "acc.reduction"
+    EFFECTS = (("var_ptr", UPDATES),)
     operator: Word = "add"  # add mul max min iand ior ieor land lor eqv neqv
     races: bool = False  # for -fsanitize=acc: the program needed this clause, and has none
 
@@ -271,7 +291,7 @@ class Scheduled(Tunable):
     tile: list[Value] = field(default_factory=list)  # innermost loop first
     collapse: int | None = None
     force: bool = False
-    mode: Word | None = None  # seq, independent or auto
+    mode: Word | None = None  # seq, independent or auto; unordered, as `do concurrent` promises
 
 
 @op
@@ -341,6 +361,7 @@ class ComputeRegion(Sized, Replicating):
     """What is left of a compute construct in its kernel."""
 
     NAME = "acc.compute_region"
+    EFFECTS = ()
     construct: Word = "parallel"
 
 
@@ -349,11 +370,13 @@ class Loop(Scheduled, Replicating):
     """A tight nest, outermost loop first. The body's arguments are the indices."""
 
     NAME = "acc.loop"
+    EFFECTS = ()
     lowers: list[Value] = field(default_factory=list)
     uppers: list[Value] = field(default_factory=list)
     steps: list[Value] = field(default_factory=list)
     combined: bool = False
     concurrent: bool = False  # all its indices are one loop's, as in `do concurrent`
+    shared: tuple[Word, ...] = ()  # the variables that `do concurrent` names so, by `uniq_name`
     implicit: bool = False  # no directive: a do loop or an array assignment in `kernels`
     lanes: bool = False  # its iterations could run in step, as they share no private memory
     chosen: bool = False  # its levels are the compiler's choice
@@ -468,12 +491,14 @@ class Routine(Op):
 @op
 class AtomicRead(Op):
     NAME = "acc.atomic.read"
+    EFFECTS = (("address", LOADS),)
     address: Value
 
 
 @op
 class AtomicWrite(Op):
     NAME = "acc.atomic.write"
+    EFFECTS = (("address", UPDATES),)
     address: Value
     value: Value
 
@@ -483,6 +508,7 @@ class AtomicUpdate(Op):
     """The body turns the old value, its argument, into the new one, and touches no memory."""
 
     NAME = "acc.atomic.update"
+    EFFECTS = (("address", UPDATES),)
     address: Value
     body: Region = field(default_factory=Region)
 
@@ -493,6 +519,9 @@ class AtomicCapture(AtomicUpdate):
 
     NAME = "acc.atomic.capture"
     after: bool = False
+
+
+ATOMICS = (AtomicRead, AtomicWrite, AtomicUpdate)
 
 
 # ---- After outlining
@@ -546,6 +575,10 @@ class Launch(Op):
     automatic: int | None = None
     work: Value | None = None
 
+    def effects(self) -> Effects:
+        addresses = [item for item in self.arguments if isinstance(item.type, Ref | Box)]
+        return [(address, UPDATES) for address in (*addresses, SHARED)]
+
 
 @op
 class Context(Op):
@@ -566,6 +599,7 @@ class Walk(Op):
     """
 
     NAME = "acc.walk"
+    EFFECTS = ()
     lowers: list[Value] = field(default_factory=list)
     uppers: list[Value] = field(default_factory=list)
     steps: list[Value] = field(default_factory=list)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from accfort.diagnostics import NOWHERE, Location
-from accfort.ir.types import VOID, Type
+from accfort.ir.types import BYTES, VOID, Type
 
 Word: TypeAlias = str  # printed bare
 Symbol: TypeAlias = str  # printed as @name
@@ -28,6 +28,32 @@ class Argument(Value):
     def __init__(self, type: Type) -> None:
         self.type = type
         self.parent = None
+
+
+class Unnamed(Value):
+    """Stands for memory that an op touches, and that none of its operands gives."""
+
+    def __init__(self, variable: str | None = None) -> None:
+        self.type, self.parent = BYTES, None
+        self.variable = variable  # one global, by the first word of its storage
+
+
+EVERYTHING = Unnamed()
+SHARED = Unnamed()  # all but what only the running thread can reach
+TARGETS = Unnamed()  # all that a pointer may lead to
+GLOBALS = Unnamed()  # all that a routine may use without being given it
+
+
+class Effect(NamedTuple):
+    reads: bool
+    writes: bool
+    spans: bool = False  # it may go on to the following elements
+    shallow: bool = False  # it leaves alone what descriptors lead to
+
+
+READS, UPDATES = Effect(True, False), Effect(True, True)
+LOADS, STORES = Effect(True, False, shallow=True), Effect(False, True, shallow=True)
+Effects: TypeAlias = Iterable[tuple[Value, Effect]]
 
 
 class Region:
@@ -105,6 +131,9 @@ class Op(Value):
     OPERAND_LISTS: ClassVar[tuple[str, ...]]
     REGIONS: ClassVar[tuple[str, ...]]
     PURE: ClassVar[bool] = False  # reads and writes no memory, and may be moved or dropped
+    # What any other op does to the memory at each operand, by name, apart from what the ops in its
+    # regions do. One that does not say may do anything.
+    EFFECTS: ClassVar[tuple[tuple[str | Unnamed, Effect], ...]] = ((EVERYTHING, UPDATES),)
     MNEMONICS: ClassVar[Iterable[str]] = ()  # the names of a class that has a `mnemonic` field
 
     type: Type = field(default=VOID, kw_only=True)
@@ -136,6 +165,10 @@ class Op(Value):
         for name in self.OPERAND_LISTS:
             if values := getattr(self, name):
                 setattr(self, name, [replacements.get(value, value) for value in values])
+
+    def effects(self) -> Effects:
+        """An op whose effects depend on its attributes overrides this."""
+        return [(getattr(self, at) if isinstance(at, str) else at, how) for at, how in self.EFFECTS]
 
     def regions(self) -> list[Region]:
         return [getattr(self, name) for name in self.REGIONS] if self.REGIONS else []

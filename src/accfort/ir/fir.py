@@ -3,9 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import field
+from functools import cache
 
-from accfort.ir.core import Op, Region, Symbol, Value, Word, op
-from accfort.ir.types import I1, I64, VOID, Box, Integer, Record, Ref, Type, rank_of
+from accfort.ir.core import (
+    EVERYTHING,
+    GLOBALS,
+    LOADS,
+    READS,
+    SHARED,
+    STORES,
+    TARGETS,
+    UPDATES,
+    Effect,
+    Effects,
+    Op,
+    Region,
+    Symbol,
+    Unnamed,
+    Value,
+    Word,
+    op,
+)
+from accfort.ir.types import I1, I64, VOID, Box, Integer, Record, Ref, Type, holds_pointer, rank_of
 
 # ---- Symbols
 
@@ -55,6 +74,7 @@ class AddressOf(Op):
     NAME = "fir.address_of"
     PURE = True
     name: Symbol
+    constant: bool = False
 
 
 @op
@@ -64,12 +84,36 @@ class Call(Op):
     arguments: list[Value] = field(default_factory=list)
     writes: tuple[int, ...] = ()  # the arguments that its interface lets it change
     defines: tuple[int, ...] = ()  # those of them whose old values it does not read
+    updates: tuple[int, ...] = ()  # those that its body is seen to read, and then to change
     spans: tuple[int, ...] = ()  # addresses that stand for the array elements from there on
-    pure: bool = False
-    # Once the callee's body has been seen, `reads` is all that it uses besides its arguments:
-    # globals, by the first word of their storage, and `*` for whatever a pointer may reach.
+    pure: bool = False  # it changes no global, and neither prints nor stops
+    # Once the callee's body has been seen, these are all that it uses besides its arguments: the
+    # keys of `AREAS`, and globals by the first word of their storage.
     seen: bool = False
     reads: tuple[Word, ...] = ()
+    changes: tuple[Word, ...] = ()
+
+    def effects(self) -> Effects:
+        for position, argument in enumerate(self.arguments):
+            if isinstance(argument.type, Ref | Box):
+                is_read, is_written = position not in self.defines, position in self.writes
+                yield argument, Effect(is_read, is_written, position in self.spans)
+        if self.seen:
+            yield from ((_area(word), READS) for word in self.reads if word not in self.changes)
+            yield from ((_area(word), UPDATES) for word in self.changes)
+            return
+        # A pure function changes nothing, and a pure subroutine only what it is given (15.7).
+        strays = self.type == VOID and any(holds_pointer(a.type) for a in self.arguments)
+        yield GLOBALS, READS if self.pure else UPDATES
+        yield TARGETS, READS if self.pure and not strays else UPDATES
+
+
+AREAS = {"*": TARGETS, "globals": GLOBALS, "shared": SHARED, "everything": EVERYTHING}
+
+
+@cache
+def _area(word: str) -> Unnamed:
+    return AREAS.get(word) or Unnamed(word)
 
 
 @op
@@ -80,10 +124,27 @@ class RuntimeCall(Op):
     name: Word
     arguments: list[Value] = field(default_factory=list)
 
+    def effects(self) -> Effects:
+        family = self.name.partition("_")[0]
+        if family not in _RUNTIME_EFFECTS:
+            return super().effects()
+        effect, areas = _RUNTIME_EFFECTS[family]
+        addresses = [item for item in self.arguments if isinstance(item.type, Ref | Box)]
+        return [(address, effect) for address in (*addresses, *areas)]
+
+
+# By the first word of its name, what a function does to its arguments and to other memory.
+_RUNTIME_EFFECTS: dict[str, tuple[Effect, tuple[Unnamed, ...]]] = {
+    **dict.fromkeys(("print", "stop", "fail", "on", "prefetch"), (READS, ())),
+    **dict.fromkeys(("ordered", "critical"), (UPDATES, (SHARED,))),
+    "check": (UPDATES, ()),  # the checker must be given the memory, and not a copy of its value
+}
+
 
 @op
 class Return(Op):
     NAME = "func.return"
+    EFFECTS = ()
     value: Value | None = None
 
 
@@ -154,15 +215,18 @@ class Alloca(Op):
     """Room for `count` of the target type, until the enclosing scope or function ends."""
 
     NAME = "fir.alloca"
+    EFFECTS = ()
     count: Value | None = None
     name: str = ""
     constant: bool = False  # the store that follows is the only one
+    sealed: bool = False  # though it has a name, no pointer leads to it
     level: Word | None = None  # on a GPU, there is one for each gang, worker or vector lane
 
 
 @op
 class Load(Op):
     NAME = "fir.load"
+    EFFECTS = (("address", LOADS),)
     address: Value
     nullable: bool = False  # a null address reads as zeros
     own_element: bool = False  # though the memory is private, no other iteration changes this
@@ -179,6 +243,11 @@ class Store(Op):
     index: bool = False  # by a do statement, to its variable
     own_element: bool = False
 
+    def effects(self) -> Effects:
+        yield self.address, STORES
+        if isinstance(self.value.type, Ref | Box):
+            yield self.value, UPDATES  # anything may later be done through the copy
+
     def check(self) -> str | None:
         if self.address.type != Ref(self.value.type):
             return f"cannot store {self.value.type} to {self.address.type}"
@@ -190,6 +259,7 @@ class Copy(Op):
     """Moves bytes, which may overlap. With no count, one of the destination's type."""
 
     NAME = "fir.copy"
+    EFFECTS = (("source", LOADS), ("destination", STORES))
     source: Value
     destination: Value
     count: Value | None = None
@@ -199,6 +269,7 @@ class Copy(Op):
 @op
 class StreamFence(Op):
     NAME = "fir.stream_fence"
+    EFFECTS = ()
 
 
 @op
@@ -349,6 +420,7 @@ class ElementSize(Op):
 @op
 class If(Op):
     NAME = "fir.if"
+    EFFECTS = ()
     condition: Value
     then: Region = field(default_factory=Region)
     otherwise: Region = field(default_factory=Region)
@@ -362,6 +434,7 @@ class Result(Op):
     """Ends a region that gives its op a value."""
 
     NAME = "fir.result"
+    EFFECTS = ()
     value: Value
 
 
@@ -370,6 +443,7 @@ class DoLoop(Op):
     """Fortran's do: the bounds are inclusive. The body's argument is the index."""
 
     NAME = "fir.do_loop"
+    EFFECTS = ()
     lower: Value
     upper: Value
     step: Value
@@ -392,6 +466,7 @@ class Forever(Op):
     """Repeats until a goto leaves it."""
 
     NAME = "fir.loop"
+    EFFECTS = ()
     cold: bool = False  # not to be unrolled
     body: Region = field(default_factory=Region)
 
@@ -401,12 +476,14 @@ class Scope(Op):
     """Bounds the life of the allocas in it."""
 
     NAME = "fir.scope"
+    EFFECTS = ()
     body: Region = field(default_factory=Region)
 
 
 @op
 class Label(Op):
     NAME = "fir.label"
+    EFFECTS = ()
     name: Word
 
 
@@ -418,6 +495,7 @@ class Goto(Op):
     """
 
     NAME = "fir.goto"
+    EFFECTS = ()
     label: Word
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import field
 
 from accfort.ir import fir
-from accfort.ir.core import Op, Region, Symbol, Value, Word, op
+from accfort.ir.core import SHARED, UPDATES, Op, Region, Symbol, Value, Word, op
 
 WARP = 32
 MOST_THREADS = 1024
+_SYNCHRONIZES = ((SHARED, UPDATES),)  # other threads' writes show after it
 
 
 @op
@@ -88,6 +89,7 @@ class Barrier(Op):
     """Waits for the block. With a predicate, it gives the number of threads where that holds."""
 
     NAME = "gpu.barrier"
+    EFFECTS = _SYNCHRONIZES
     predicate: Value | None = None
 
 
@@ -96,6 +98,7 @@ class SyncWarp(Op):
     """With no mask, of the lanes that have taken the same branches."""
 
     NAME = "gpu.sync_warp"
+    EFFECTS = _SYNCHRONIZES
     mask: Value | None = None
 
 
@@ -104,6 +107,7 @@ class Shuffle(Op):
     """Another lane's `i32` or `i64`."""
 
     NAME = "gpu.shuffle"
+    EFFECTS = ()
     value: Value
     lane: Value
     mask: Value
@@ -115,6 +119,7 @@ class Ballot(Op):
     """A bit for each lane whose predicate holds. With no mask, of the lanes that are active."""
 
     NAME = "gpu.ballot"
+    EFFECTS = ()
     predicate: Value
     mask: Value | None = None
 
@@ -122,12 +127,14 @@ class Ballot(Op):
 @op
 class Fence(Op):
     NAME = "gpu.fence"
+    EFFECTS = _SYNCHRONIZES
     scope: Word  # block, device or system
 
 
 @op
 class Clock(Op):
     NAME = "gpu.clock"
+    EFFECTS = ()
 
 
 @op
@@ -159,12 +166,14 @@ class Malloc(Op):
     """Null if the device's heap is full."""
 
     NAME = "gpu.malloc"
+    EFFECTS = ()
     size: Value
 
 
 @op
 class Free(Op):
     NAME = "gpu.free"
+    EFFECTS = (("address", UPDATES),)
     address: Value
 
 
@@ -176,6 +185,7 @@ class Single(Op):
     """Runs once for a team: on a gang's first `thread`, a worker's first `lane`, or `worker` 0."""
 
     NAME = "gpu.single"
+    EFFECTS = ()
     runner: Word
     body: Region = field(default_factory=Region)
 
@@ -185,4 +195,5 @@ class Collective(Op):
     """Every thread of the team runs the body as it stands, which has the barriers it needs."""
 
     NAME = "gpu.collective"
+    EFFECTS = ()
     body: Region = field(default_factory=Region)

@@ -136,6 +136,26 @@ def is_descriptor_storage(type: Type) -> bool:
     return isinstance(type, Ref) and isinstance(type.target, Box)
 
 
+def holds_pointer(type: Type, visited: tuple[Record, ...] = ()) -> bool:
+    """Whether a pointer is stored anywhere in the data that a value of this type leads to."""
+    match type:
+        case Ref(Box(holder=Holder.POINTER)):
+            return True
+        case Ref() | Box():
+            return holds_pointer(type.target, visited)
+        case Array():
+            return holds_pointer(type.element, visited)
+        case Record() if type not in visited:
+            return any(holds_pointer(Ref(part), (*visited, type)) for _, part in type.fields)
+    return False
+
+
+def is_pointer_storage(type: Type) -> bool:
+    """Whether this is the address of a pointer."""
+    held = type.target if isinstance(type, Ref) else None
+    return isinstance(held, Box) and held.holder is Holder.POINTER
+
+
 def data_type(type: Type) -> Type:
     """The array or scalar behind any references and boxes."""
     while isinstance(type, Ref | Box):

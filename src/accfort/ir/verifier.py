@@ -9,7 +9,7 @@ from accfort.ir.types import VOID, Box, Ref
 
 _HOLDERS = (acc.Scheduled, acc.Compute, acc.Data, acc.Reduction, acc.Routine)
 _WORDS = {
-    "mode": ("seq", "independent", "auto"),
+    "mode": ("seq", "independent", "auto", "unordered"),
     "default": ("none", "present"),
     "operator": (
         "add",

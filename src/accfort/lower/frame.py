@@ -167,7 +167,7 @@ class Frame(ABC):
 
     def constant(self, holds: Type, data: bytes) -> Value:
         name = self.file.constant(holds, data, self.builder.location)
-        return self.builder.add(fir.AddressOf(name, type=Ref(holds)))
+        return self.builder.add(fir.AddressOf(name, constant=True, type=Ref(holds)))
 
     def fail_unless(self, condition: Value, message: str, *numbers: Value) -> None:
         """Stops the program with the message, in which each `{}` is one of up to three numbers."""

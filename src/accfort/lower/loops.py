@@ -16,7 +16,6 @@ from accfort.ir.core import Region, Value
 from accfort.ir.types import I1
 from accfort.lower import (
     clauses,
-    concurrent,
     designators,
     expressions,
     settings,
@@ -77,7 +76,7 @@ def plain(frame: Frame, loop: tree.Do | tree.DoConcurrent) -> None:
         op = acc.Loop(implicit=True, location=loop.location)
         if isinstance(loop, tree.DoConcurrent):
             # Outside `kernels` it needs a directive to be shared out (OpenACC 2.17.2).
-            op.mode = concurrent.mode_of(loop) if frame.construct == "kernels" else "seq"
+            op.mode = "unordered" if frame.construct == "kernels" else "seq"
         _nest(frame, op, [loop], [])
         return
     with counted(frame, loop.control):
@@ -102,7 +101,7 @@ def directed(
         statements.lower_all(frame, construct.body)
         return
     if isinstance(outer, tree.DoConcurrent) and frame.construct == "kernels" and op.mode is None:
-        op.mode = concurrent.mode_of(outer)
+        op.mode = "unordered"
     nest = _tight_nest(outer, own)
     indices = {*frame.names.indices, *(c.index for loop in nest for c in _controls(loop))}
     wanted = [
@@ -165,7 +164,7 @@ def _tight_nest(
 def _may_run_in_order(frame: Frame, op: acc.Loop) -> bool:
     """Such a loop's index keeps its last value, which programs go on to use."""
     is_open = op.mode is None and frame.construct == "kernels"
-    return frame.is_sequential or is_open or op.mode in ("seq", "auto")
+    return frame.is_sequential or is_open or op.mode in ("seq", "auto", "unordered")
 
 
 def _nest(
@@ -181,6 +180,7 @@ def _nest(
         own_indices = outer.controls
         replicated = [*replicated, *clauses.localities(frame, outer)]
         op.concurrent = True
+        op.shared = tuple(map(frame.file.unique_name, used(tuple(outer.shared))))
         if not op.tile:
             controls = [*_by_stride(outer), *controls[len(own_indices) :]]
     bounds = [_bounds(frame, control) for control in controls]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from accfort.fortran import symbols
 from accfort.fortran.symbols import Attribute, Category, Procedure, ShapeKind, Variable
 from accfort.ir import fir, types
+from accfort.ir.analysis import memory
 from accfort.ir.core import Value
 from accfort.ir.types import VOID, Array, Box, Ref, Type
 from accfort.lower import designators, expressions, strings
@@ -126,6 +127,13 @@ def shaped_at(frame: Frame, variable: Variable, address: Value) -> Value:
 
 def new_memory(frame: Frame, variable: Variable) -> Value:
     """Memory for a local variable or a result, whose bounds are evaluated now."""
+    own = _room_for(frame, variable)
+    if isinstance(room := memory.root_of(own), fir.Alloca):
+        room.sealed = not variable.has(Attribute.TARGET, Attribute.VOLATILE)
+    return own
+
+
+def _room_for(frame: Frame, variable: Variable) -> Value:
     builder, type = frame.builder, frame.types.variable(variable)
     if isinstance(type, Ref):
         return builder.alloca(type.target, variable.name)

@@ -2,7 +2,8 @@
 
     %i = acc.private varPtr(%i0) ; acc.loop private(%i) { ^(%n): fir.store %n, %i ; B }
 
-becomes `acc.loop { B }`, where B uses %n. Later passes then see nests that are really tight.
+becomes `acc.loop { B }`, where B uses %n. Later passes then see nests that are really tight. It is
+legal because each use of the scalar's address is a store to it, so no other name leads there.
 """
 
 from __future__ import annotations

@@ -3,7 +3,8 @@
     acc.loop gang (i) { a(i) = ... } ; acc.loop gang (i) { ... = a(i) }
 
 becomes `acc.loop gang (i) { a(i) = ... ; ... = a(i) }`. They must have the same bounds, and the
-joined loop must be as independent as the dependence analysis can prove any loop to be.
+joined loop must be provably independent at each level. Atomic updates count as writes in that
+proof, since all of the first loop's must come before any of the second's.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ def _fuse_in(region: Region, writes: memory.Writes, context: PassContext) -> Non
 
 
 def _is_steady(op: Value, writes: memory.Writes) -> bool:
-    return isinstance(op, fir.Load) and not writes.may_change(op.address)
+    return isinstance(op, fir.Load) and not writes.may_change_load(op)
 
 
 def _shape(loop: acc.Loop, writes: memory.Writes) -> Hashable | None:
@@ -96,7 +97,8 @@ def _joined(first: acc.Loop, second: acc.Loop, writes: memory.Writes) -> acc.Loo
     joined.parent = first.parent  # so that the analysis can tell what is around it
     levels = _append(joined, second.clone({}), writes)
     private = [clause for level in levels for clause in level.privates]
-    return None if any(dependence.obstacle(level, private) for level in levels) else joined
+    obstacles = (dependence.obstacle(level, private, atomics_commute=False) for level in levels)
+    return None if any(obstacles) else joined
 
 
 def _replace(first: acc.Loop, second: acc.Loop, joined: acc.Loop) -> None:

@@ -22,7 +22,7 @@ from accfort.ir import acc, fir
 from accfort.ir.analysis import constructs, members, memory
 from accfort.ir.analysis.constructs import TypeCategory
 from accfort.ir.analysis.liveness import Liveness
-from accfort.ir.analysis.reductions import reduction_operator
+from accfort.ir.analysis.reductions import is_accumulator, reduction_operator
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import Box, Character, Record, element_type, is_descriptor_storage, rank_of
@@ -73,9 +73,11 @@ class _Region:
         self.report = context.report
         self.default = constructs.visible_default(compute)
         self.permissive = context.permissive
-        self.scalar_default = None if context.permissive else self.default
         self.uses = compute.body.uses()
         self.writes = memory.Writes(compute.body)
+        self.has_loops = bool(constructs.directly_nested_loops(compute.body))
+        indices = (value for value, users in self.uses.items() if replicas.is_loop_index(users))
+        self.indices = Liveness(compute.body, indices)
         self.remarks: dict[str, list[str]] = {}
 
     def complete(self) -> None:
@@ -125,9 +127,10 @@ class _Region:
         return "copy" if holder.if_ or isinstance(entry, acc.Attach) else "present"
 
     def clause_for(self, variable: fir.Variable, users: list[Op]) -> str:
-        if replicas.is_loop_index(users) and not self.outlives_concurrent_loop(variable, users):
-            is_read_first = Liveness(self.compute.body, [variable]).at_entry(variable)
-            return "firstprivate" if is_read_first else "private"
+        is_index = replicas.is_loop_index(users)
+        is_strict = self.default == "none" and not self.permissive
+        if replicas.is_private_index(variable, users, self.compute) or (is_index and is_strict):
+            return "firstprivate" if self.indices.at_entry(variable) else "private"
         if visible := self.visible_clause(variable):
             return visible
         is_scalar = constructs.type_category(variable.type) is TypeCategory.SCALAR
@@ -135,36 +138,48 @@ class _Region:
             if not self.is_reduced_for_local_use(variable, users):
                 return "reduction"
             return "firstprivate"
-        default = self.scalar_default if is_scalar else self.default
-        if default == "none" and not all(isinstance(u, acc.Replica) for u in users):
-            user = next(user for user in users if not self.needs_no_data(user))
-            raise CompileError(
-                user.location,
+        if self.default == "none" and not (
+            is_index or all(isinstance(u, acc.Replica) for u in users)
+        ):
+            place = next(user for user in users if not self.needs_no_data(user)).location
+            text = (
                 f"'{variable.name}' is in no clause, and default(none) applies; "
                 "name it in a data, private or firstprivate clause"
-                + ", or build with -facc-permissive"
-                * is_scalar,
-                [(self.compute.location, "the construct starts here")],
             )
+            if is_strict or not is_scalar:
+                raise CompileError(
+                    place, text, [(self.compute.location, "the construct starts here")]
+                )
+            self.report.warn(place, f"{text}, or other compilers may refuse it")
         if not is_scalar:
             return "present" if self.default == "present" else "copy"
         # A private scalar would give each gang its own counter, and lose the count.
-        shared = isinstance(self.compute, acc.Kernels) or replicas.is_atomic(users)
-        if self.permissive and not shared:
-            shared = reduction_operator(variable, self.compute.body, self.uses) is not None
-        return "copy" if shared else "firstprivate"
+        if isinstance(self.compute, acc.Kernels) or replicas.is_atomic(users):
+            return "copy"
+        if self.permissive and self.is_unnamed_reduction(variable, users):
+            return "copy"
+        if replicas.equivalent(variable, self.uses) and self.writes.may_change(variable):
+            return "copy"
+        return "firstprivate"
 
-    def outlives_concurrent_loop(self, index: fir.Variable, users: list[Op]) -> bool:
-        """`do concurrent` gives an inner loop's index no locality, so the host may read it."""
-        is_ordinary = index.transient or self.scalar_default == "none"
-        return (
-            isinstance(self.compute, acc.Kernels)
-            and not is_ordinary
-            and all(
-                any(isinstance(op, acc.Loop) and op.concurrent for op in user.ancestors())
-                for user in users
-            )
+    def is_unnamed_reduction(self, variable: fir.Variable, users: list[Op]) -> bool:
+        """Whether loops accumulate a value in it that only the host can be meant to use."""
+        compute = self.compute
+        changes = [user for user in users if isinstance(user, fir.Store | fir.Call)]
+        is_one_gang = isinstance(compute, acc.Serial) or not (compute.num_gangs or self.has_loops)
+        loops = (acc.Loop, fir.DoLoop, fir.Forever) if is_one_gang else acc.Loop
+        if not all(any(isinstance(op, loops) for op in user.ancestors()) for user in changes):
+            return False
+        if not (changes and is_accumulator(variable, compute.body, self.uses)):
+            return False
+        operator = reduction_operator(variable, compute.body, self.uses)
+        remedy = replicas.spelled(operator, variable.name) if operator else f"copy({variable.name})"
+        self.report.warn(
+            changes[0].location,
+            f"'{variable.name}' is in no clause, so other compilers may lose what is accumulated "
+            f"in it; add {remedy}",
         )
+        return True
 
     def is_reduced_for_local_use(self, variable: fir.Variable, users: list[Op]) -> bool:
         """Whether each iteration of an outer loop starts the total afresh, so none may share it."""

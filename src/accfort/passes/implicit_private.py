@@ -7,10 +7,10 @@ becomes
     %p = acc.private varPtr(%t) implicit
     acc.loop private(%p) { fir.store %x, %p ; ... fir.load %p }
 
-The standard promises this only for loop indices (OpenACC 2.6.1), but real programs assume it of
-every scalar in no data clause. Loops that the compiler must prove independent are left to the
-scheduler, which keeps their last values. The opposite liberty is also taken: a scalar in
-`private` that is only read, such as an outer loop's index, is meant to keep its value.
+It is legal where the scalar is dead at both ends of the iteration. The standard promises it only
+for loop indices (OpenACC 2.6.1), but real programs assume it of every scalar in no data clause. All
+other scalars are left to the scheduler. The opposite liberty is also taken: a scalar in `private`
+that is only read, such as an outer loop's index, is meant to keep its value.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from __future__ import annotations
 from accfort.ir import acc, fir
 from accfort.ir.analysis import constructs
 from accfort.ir.analysis.liveness import Liveness, is_cell
-from accfort.ir.analysis.memory import Writes
+from accfort.ir.analysis.memory import Writes, is_own_memory
 from accfort.ir.core import Op, Region, Value
 from accfort.passes import replicas
 from accfort.passes.context import PassContext
@@ -52,37 +52,32 @@ def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: boo
     """With `is_strict`, default(none) wants a clause for each of the host's scalars."""
     # A copy made for an outer loop is a new cell, so each depth needs the flow worked out anew.
     loops = constructs.directly_nested_loops(region)
+    uses = region.uses() if loops else {}
     while loops:
         promised = [loop for loop in loops if _is_promised_independent(loop, compute)]
         candidates = {loop: _candidates(loop, compute, is_strict) for loop in promised}
         cells = list(dict.fromkeys(cell for found in candidates.values() for cell in found))
         if cells:
-            dummies = [c for c in cells if isinstance(c, fir.Declare) and compute is None]
-            around = Liveness(region, cells, at_exit=dummies)
+            around = Liveness(
+                region, cells, at_exit=[c for c in cells if _outlives(c, compute, uses)]
+            )
             for loop, found in candidates.items():
                 inside = Liveness(loop.body, found)
                 dead = [c for c in found if not inside.at_entry(c) and not around.after(loop, c)]
-                if loop.concurrent and isinstance(compute, acc.Kernels):
-                    dead = _passing(loop, dead)
                 replicas.attach(loop, [replicas.private(cell) for cell in dead])
         loops = [inner for loop in loops for inner in constructs.directly_nested_loops(loop.body)]
 
 
-def _passing(loop: acc.Loop, cells: list[Value]) -> list[Value]:
-    """Those whose last value nothing uses.
-
-    What just one iteration of `do concurrent` assigns is still defined after the loop, and the
-    loop may have only one (Fortran 2018, 11.1.7.5).
-    """
-    through = Liveness(loop.body, cells, at_exit=cells)
-    uses = loop.body.uses()
-
-    def is_passing(cell: Value) -> bool:
-        if isinstance(cell, fir.Variable) and not cell.transient:
-            return False
-        return not through.at_entry(cell) or replicas.is_loop_index(uses[cell])
-
-    return list(filter(is_passing, cells))
+def _outlives(cell: Value, compute: acc.Compute | None, uses: dict[Value, list[Op]]) -> bool:
+    """`kernels` copies its scalars out, and a routine's caller sees its arguments."""
+    if not isinstance(cell, fir.Variable):
+        return isinstance(cell, acc.Reduction) or not is_own_memory(cell)
+    if compute is None:
+        return True
+    if replicas.is_private_index(cell, uses[cell], compute):
+        return False
+    is_copied = isinstance(compute, acc.Kernels) and not cell.transient
+    return is_copied or _is_shared_by_clause(cell, compute)
 
 
 def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> bool:
@@ -98,17 +93,11 @@ def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) ->
         if replicas.is_loop_index(uses[cell])
         or not (
             replicas.is_atomic(uses[cell])
+            or replicas.equivalent(cell, uses)
             or _is_shared_by_clause(cell, compute)
             or (is_strict and isinstance(cell, fir.Variable))
-            or _is_result(cell, uses[cell], compute)
         )
     ]
-
-
-def _is_result(cell: Value, users: list[Op], compute: acc.Compute | None) -> bool:
-    """Whether `kernels` copies out a scalar that is no temporary, since the loop never reads it."""
-    is_copied = isinstance(compute, acc.Kernels) and isinstance(cell, fir.Variable)
-    return is_copied and all(isinstance(u, fir.Store) and u.address is cell for u in users)
 
 
 def _is_shared_by_clause(cell: Value, compute: acc.Compute | None) -> bool:

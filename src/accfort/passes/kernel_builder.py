@@ -10,7 +10,7 @@ from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import TOKEN, Box, Ref, is_descriptor_storage, is_simple
+from accfort.ir.types import TOKEN, Ref, is_descriptor_storage, is_simple
 
 
 def outline(
@@ -32,6 +32,7 @@ def outline(
 
     writes = memory.Writes(kernel.body)
     outside = kernel.body.live_ins()
+    alone = memory.unaliased([v for v in outside if memory.is_address(v)], kernel.body)
     arguments: list[Value] = []
     replacements: dict[Value, Value] = {}
     for value, users in outside.items():
@@ -50,7 +51,8 @@ def outline(
             inner = _forward(prologue, inner, value, users, replacements)
         replacements[value] = inner
     kernel.body.replace_uses(replacements)
-    kernel.noalias = _unaliased(list(outside), arguments)
+    pairs = enumerate(zip(outside, arguments, strict=True))
+    kernel.noalias = tuple(n for n, (v, given) in pairs if v in alone and memory.is_address(given))
     return kernel, arguments
 
 
@@ -112,19 +114,3 @@ def _forward(
     if own.constant:
         replacements.update({user: held for user in users if isinstance(user, fir.Load)})
     return own
-
-
-def _unaliased(values: list[Value], arguments: list[Value]) -> tuple[int, ...]:
-    pairs = enumerate(zip(values, arguments, strict=True))
-    addresses = {
-        index: value for index, (value, given) in pairs if isinstance(given.type, Ref | Box)
-    }
-
-    def is_alone(position: int, value: Value) -> bool:
-        variable = variable_of(memory.root_of(value))
-        if variable is not None and (variable.declared or variable.pointer):
-            return False  # a routine, or a pointer in the data itself, may reach it too
-        others = (other for index, other in addresses.items() if index != position)
-        return not any(memory.may_alias(value, other) for other in others)
-
-    return tuple(position for position, value in addresses.items() if is_alone(position, value))

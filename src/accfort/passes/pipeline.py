@@ -10,6 +10,7 @@ from accfort.ir import fir
 from accfort.ir.verifier import verify
 from accfort.passes import (
     check_levels,
+    concurrent_loops,
     cuda_data,
     dead_code,
     dead_stores,
@@ -90,6 +91,7 @@ PIPELINE = (
     Pass("cuf-warp-steps", warp_steps.run, "mapped"),
     Pass("cuf-shared-arguments", shared_arguments.run, "mapped"),
     Pass("cuf-kernel-loops", kernel_loops.run, "mapped"),
+    Pass("acc-concurrent-loops", concurrent_loops.run, "mapped"),
     Pass("acc-implicit-private", implicit_private.run, "mapped"),
     Pass("acc-implicit-data", implicit_data.run, "mapped"),
     Pass("acc-schedule", schedule.run, "mapped"),

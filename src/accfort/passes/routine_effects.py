@@ -1,32 +1,36 @@
-"""Narrows what a call is taken to change, where this file has the callee's body.
+"""Narrows what a call is taken to do, where this file has the callee's body.
 
     fir.call @f arguments(%x, %y) writes(0,1)
 
 becomes `writes(1) defines(1) pure seen` if @f only reads its first argument, assigns its second
 before reading it, and touches nothing else. Old codes state no intents, and without this their
-scalars would all look shared and their loops dependent. The call also learns which globals the
-callee reads, since even a pure one may read what the caller's loop writes.
+scalars would all look shared and their loops dependent. The call also learns what the callee reads
+and changes besides its arguments: globals, and the targets of pointers.
 """
 
 from __future__ import annotations
 
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from accfort.ir import acc, fir
+from accfort.ir import fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.dependence import prints_or_stops
 from accfort.ir.analysis.liveness import Liveness, is_cell
-from accfort.ir.core import Value
+from accfort.ir.core import Argument, Unnamed, Value
 from accfort.passes.context import PassContext
+
+_WORDS = {area: word for word, area in fir.AREAS.items()}
 
 
 class _Effects(NamedTuple):
     writes: set[int]
     defines: set[int]
+    reads_first: set[int]
     pure: bool
-    reads: set[str] | None  # None: it calls a routine whose body has not been seen
+    reads: set[str]
+    changes: set[str]
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -41,12 +45,12 @@ def run(module: fir.Module, context: PassContext) -> None:
                 known[call.callee] = _effects(bodies[call.callee])
             if effects := known.get(call.callee):
                 call.writes = tuple(i for i in call.writes if i in effects.writes)
-                call.defines = tuple(
-                    i for i in call.writes if i in {*call.defines, *effects.defines}
-                )
-                call.pure = call.pure or effects.pure
-                call.seen = effects.reads is not None
-                call.reads = tuple(sorted(effects.reads or ()))
+                defined = {*call.defines, *effects.defines}
+                call.defines = tuple(i for i in call.writes if i in defined)
+                call.updates = tuple(i for i in call.writes if i in effects.reads_first - defined)
+                call.pure, call.seen = call.pure or effects.pure, True
+                call.reads = tuple(sorted(effects.reads))
+                call.changes = tuple(sorted(effects.changes))
 
     for function in fir.functions(module, "host", "routine"):
         narrow(function)
@@ -54,61 +58,56 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def _effects(function: fir.Function) -> _Effects:
     positions: dict[Value, int] = {a: index for index, a in enumerate(function.body.arguments)}
-
-    def origin(address: Value) -> Value:
-        root = memory.root_of(address)
-        while isinstance(root, fir.Declare | acc.Entry):
-            variable = variable_of(root)
-            if isinstance(root, acc.Private) or not isinstance(variable, fir.Declare):
-                return root
-            root = memory.root_of(variable.memory)
-        return root
-
-    calls = function.body.all(fir.Call)
-    accesses = list(memory.accesses(function.body))
-    written = {origin(a.address) for a in accesses if a.writes}
-    # A local may have been given the pointers of an argument or of a global.
-    strays = any(
-        a.writes and origin(a.address) not in positions and _may_reach_through_record(a)
-        for a in accesses
-    )
-    if strays:
-        written |= {argument for argument in positions if memory.holds_pointer(argument.type)}
-    reads = {name for call in calls for name in call.reads}
-    for access in accesses:
-        chain = memory.derivation(access.address)
-        if any(map(memory.follows_pointer, chain)):
-            reads.add("*")
-        if (variable := variable_of(chain[0])) and variable.declared:
-            reads.update(variable.storage[:1])
-            if variable.target or variable.pointer:
-                reads.add("*")
+    writes: set[int] = set()
+    reads: set[str] = set()
+    changes: set[str] = set()
+    for access in memory.accesses(function.body):
+        for reached in (item for place in access.places() for item in _outside(place)):
+            if isinstance(reached, str):
+                (changes if access.writes else reads).add(reached)
+            elif access.writes:
+                writes.add(positions[reached])
     cells = {
         op: positions[op.memory]
         for op in function.body.all(fir.Declare)
         if op.memory in positions and is_cell(op)
     }
-    liveness = Liveness(function.body, cells, at_exit=cells)
-    pure = (
-        not strays
-        and not any(isinstance(root, fir.AddressOf) for root in written)
-        and all(call.pure for call in calls)
-        and not any(map(prints_or_stops, function.body.walk()))
+    through, inside = Liveness(function.body, cells, at_exit=cells), Liveness(function.body, cells)
+    ops = function.body.walk()
+    is_silent = not any(
+        prints_or_stops(op) or (isinstance(op, fir.Call) and not op.pure) for op in ops
     )
     return _Effects(
-        {positions[root] for root in written if root in positions},
-        {position for cell, position in cells.items() if not liveness.at_entry(cell)},
-        pure,
-        reads if all(call.seen for call in calls) else None,
+        writes,
+        {position for cell, position in cells.items() if not through.at_entry(cell)},
+        {position for cell, position in cells.items() if inside.at_entry(cell)},
+        is_silent and changes <= {"*", "shared"},
+        reads,
+        changes,
     )
 
 
-def _may_reach_through_record(access: memory.Access) -> bool:
-    """Whether the access may end at the target of a pointer component."""
-    chain = memory.derivation(access.address)
-    if isinstance(access.op, fir.Call) and memory.holds_pointer(access.address.type):
-        return not access.op.seen or "*" in access.op.reads
-    return memory.holds_pointer(chain[0].type) and any(
-        isinstance(outer, fir.Coordinate) and memory.follows_pointer(inner)
-        for outer, inner in pairwise(chain)
-    )
+def _outside(place: memory.Place) -> Iterator[Value | str]:
+    """The arguments and the areas by which a caller knows the place."""
+    root = place.root
+    variable = variable_of(root)
+    if isinstance(root, Unnamed):
+        yield root.variable or _WORDS[root]
+    elif place.behind_pointer:
+        yield "*"
+        if isinstance(root, fir.Declare):
+            yield from (held for held in _outside(memory.Place(root)) if isinstance(held, Argument))
+    elif place.is_private or (isinstance(root, fir.AddressOf) and root.constant):
+        return
+    elif isinstance(root, Argument):
+        yield root
+    elif isinstance(root, fir.AddressOf):
+        yield from (root.name, "*")  # a saved variable, which may be a target
+    elif isinstance(variable, fir.Declare) and variable.storage:
+        below = memory.places(variable.memory, shallow=True)
+        if isinstance(below[0].root, fir.AddressOf) and variable.declared:
+            yield from [variable.storage[0], *["*"] * variable.target]
+        else:
+            yield from (item for own in below for item in _outside(own))
+    else:
+        yield "shared"

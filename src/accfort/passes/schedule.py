@@ -9,95 +9,94 @@ becomes
 Afterwards every loop's mode is `independent` or `seq`. A loop is `auto` by default in `kernels`,
 and independent elsewhere (OpenACC 2.9.6, 2.9.7). An `auto` loop is parallel only if that gives
 the sequential result, so its scalars become reductions or keep their last values.
+
+In a loop that is independent on the user's word, a scalar in no clause of the loop is shared. It
+gets a copy for each iteration only where that gives the same result as sharing it without a race.
+If the iterations hand its value on, the word is wrong, and the loop runs in order.
 """
 
 from __future__ import annotations
 
-from functools import partial
-
 from accfort.diagnostics import CompileError
 from accfort.ir import acc, fir
 from accfort.ir.analysis import constructs, dependence
-from accfort.ir.analysis.constructs import directly_nested_loops, name_of, variable_of
+from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
-from accfort.ir.analysis.memory import accesses_of, is_own_memory
-from accfort.ir.analysis.reductions import reduction_operator
-from accfort.ir.arith import constant_of
+from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
-from accfort.passes import replicas
+from accfort.ir.types import I32
+from accfort.passes import loop_levels, loop_scalars, replicas
 from accfort.passes.context import PassContext
-
-_SPELLINGS = {"add": "+", "mul": "*", "land": ".and.", "lor": ".or.", "neqv": ".neqv."}
 
 
 def run(module: fir.Module, context: PassContext) -> None:
     routines = constructs.routines(module)
     for compute in module.body.all(acc.Compute):
         level = "seq" if isinstance(compute, acc.Serial) else "gang"
-        _Scheduler(compute.body, compute, routines, context).schedule(level)
+        _Scheduler(compute.body, compute, level, context).schedule(routines)
     for function in fir.functions(module, "routine"):
         level = routines[function.name].level if function.name in routines else "seq"
-        _Scheduler(function.body, None, routines, context).schedule(level)
+        _Scheduler(function.body, None, level, context).schedule(routines)
 
 
 class _Scheduler:
     def __init__(
-        self,
-        region: Region,
-        compute: acc.Compute | None,
-        routines: dict[str, acc.Routine],
-        context: PassContext,
+        self, region: Region, compute: acc.Compute | None, level: str, context: PassContext
     ) -> None:
-        self.region = region
-        self.compute = compute
-        self.routines = routines
-        self.report = context.report
-        self.sanitize = context.sanitize
+        self.region, self.compute, self.level = region, compute, level
+        self.report, self.sanitize = context.report, context.sanitize
         self.in_kernels = isinstance(compute, acc.Kernels)
-        self.promised: set[acc.Loop] = set()  # `do concurrent`, and not a `sum` or the like
+        self.loops = region.all(acc.Loop)
+        # These are `do concurrent`, and not a `sum` or the like.
+        self.promised = {loop for loop in self.loops if loop.concurrent and loop.mode}
         self.reasons: dict[acc.Loop, str] = {}
 
-    def schedule(self, level: str) -> None:
-        loops = self.region.all(acc.Loop)
-        self.promised = {loop for loop in loops if loop.concurrent and loop.mode}
-        for loop in loops:
-            if level == "seq":
+    def schedule(self, routines: dict[str, acc.Routine]) -> None:
+        # A copy made for an outer loop is a new cell, so each depth has its own data flow.
+        depth = directly_nested_loops(self.region) if self.level != "seq" else []
+        while depth:
+            uses = {loop: loop.body.uses() for loop in depth if loop.mode != "seq"}
+            cells = {
+                loop: [
+                    c for c in replicas.assigned_cells(loop, own) if not replicas.is_atomic(own[c])
+                ]
+                for loop, own in uses.items()
+            }
+            every = [cell for own in cells.values() for cell in own]
+            around = loop_scalars.liveness_around(self.region, every)
+            for loop in uses:
+                self.decide(loop, cells[loop], uses[loop], around)
+            depth = [inner for loop in depth for inner in directly_nested_loops(loop.body)]
+        for loop in self.loops:
+            if self.level == "seq" or loop.mode == "seq":
                 loop.mode = "seq"
-            elif loop.mode != "seq":
-                self.decide(loop)
-            if loop.mode == "seq":
                 loop.gang = loop.worker = loop.vector = False
-        self.assign_levels(self.region, may_be_gang=level == "gang")
-        for loop in loops:
+        loop_levels.assign_levels(
+            self.region, self.compute, routines, self.reasons, may_be_gang=self.level == "gang"
+        )
+        for loop in self.loops:
             self.describe(loop)
 
-    # ---- Parallel or not
-
-    def decide(self, loop: acc.Loop) -> None:
-        must_prove = loop.mode == "auto" or (loop.mode is None and self.in_kernels)
-        uses = loop.body.uses()
-        cells = [c for c in replicas.assigned_cells(loop, uses) if not replicas.is_atomic(uses[c])]
-        clauses, carried = self.scalar_clauses(loop, cells, uses)
-        if must_prove or (carried and loop.concurrent and self.in_kernels):
-            reason = dependence.obstacle(loop, cells)
-            if carried:
-                reason = f"'{name_of(carried[0])}' is carried from one iteration to the next"
-            if reason:
-                loop.mode, self.reasons[loop] = "seq", reason
-                return
-        elif loop.implicit and (reason := dependence.side_effect(loop)):
+    def decide(
+        self, loop: acc.Loop, cells: list[Value], uses: dict[Value, list[Op]], around: Liveness
+    ) -> None:
+        scalars = loop_scalars.classify(loop, cells, uses, around)
+        clauses, carried = scalars.clauses, scalars.carried
+        if loop.mode == "auto" or (loop.mode is None and self.in_kernels):
+            carried = carried + [clause.var_ptr for clause in scalars.guarded]
+            reason = _carrying(carried) or dependence.obstacle(loop, cells)
+        else:
             # Array syntax applies an impure elemental function in element order.
+            reason = dependence.side_effect(loop) if loop.implicit else None
+            if not reason:
+                _refuse_early_exit(loop)
+                reason = self.broken_promise(loop, cells, carried, uses)
+            clauses = [
+                c for c in clauses + scalars.guarded if not reason and self.takes(c, loop, uses)
+            ]
+        if reason:
             loop.mode, self.reasons[loop] = "seq", reason
             return
-        else:
-            self.refuse_early_exit(loop)
-            clauses += [replicas.firstprivate(cell, "sometimes") for cell in carried]
-            temporaries = self.temporaries(loop, clauses, uses)
-            clauses = [
-                c
-                for c in clauses
-                if c in temporaries or self.is_left_to_us(c, loop, uses[c.var_ptr])
-            ]
         loop.mode = "independent"
         # The last value is the last thread's, so the iterations must be dealt out in order.
         kept = {clause.last for clause in clauses if isinstance(clause, acc.Firstprivate)}
@@ -107,140 +106,67 @@ class _Scheduler:
             loop.tile = []
         replicas.attach(loop, clauses)
 
-    def scalar_clauses(
-        self, loop: acc.Loop, cells: list[Value], uses: dict[Value, list[Op]]
-    ) -> tuple[list[acc.Replica], list[Value]]:
-        """The clauses that keep each scalar's sequential meaning, and the scalars with none."""
-        if not cells:
-            return [], []
-        outlive = [cell for cell in cells if not isinstance(cell, acc.Replica | fir.Alloca)]
-        outlive = [cell for cell in outlive if not _is_transient(cell)]
-        outlive += [cell for cell in cells if isinstance(cell, acc.Reduction) or _has_last(cell)]
-        around = Liveness(self.region, cells, at_exit=outlive)
-        inside = Liveness(loop.body, cells)
-        through = Liveness(loop.body, cells, at_exit=cells)
-        clauses: list[acc.Replica] = []
-        carried: list[Value] = []
+    # ---- Loops that the user calls independent
+
+    def broken_promise(
+        self, loop: acc.Loop, cells: list[Value], carried: list[Value], uses: dict[Value, list[Op]]
+    ) -> str | None:
+        """Why it must run in order all the same. The checker is to see the race instead."""
+        if loop.concurrent and self.in_kernels:
+            return _carrying(carried)
+        is_outermost = not any(
+            isinstance(op, acc.Loop) and op.mode == "independent" for op in loop.ancestors()
+        )
+        has_gangs = self.level == "gang" and (loop.gang or is_outermost)
+        if has_gangs:  # a clause may have given each gang a value to carry
+            carried = [c for c in carried if not isinstance(c, acc.Replica) or c.implicit]
+        if self.sanitize or (has_gangs and self.compute is None):
+            return None
+        reason = _carrying(carried)
         for cell in cells:
-            if inside.at_entry(cell):
-                if operator := reduction_operator(cell, loop.body, uses):
-                    clauses.append(replicas.reduction(cell, operator))
-                else:
-                    carried.append(cell)
-            elif around.after(loop, cell):
-                last = "sometimes" if through.at_entry(cell) else "always"
-                clauses.append(replicas.firstprivate(cell, last))
-            else:
-                clauses.append(replicas.private(cell))
-        return clauses, carried
+            if other := replicas.equivalent(cell, uses):
+                reason = f"'{name_of(cell)}' shares memory with '{name_of(other)}'"
+        if reason:
+            advice = "name it in a private or reduction clause, or mark the loop 'seq'"
+            self.report.warn(loop.location, f"this loop runs in order: {reason}; {advice}")
+            if has_gangs and isinstance(self.compute, acc.Parallel):
+                self.compute.num_gangs = [Builder.before(self.compute).constant(1, I32)]
+        return reason
 
-    def temporaries(
-        self, loop: acc.Loop, clauses: list[acc.Replica], uses: dict[Value, list[Op]]
-    ) -> list[acc.Replica]:
-        """Scalars that seem to be read first only because a condition guards their assignment.
-
-        Lanes must not share those, as the iterations of one gang may.
-        """
-        found: list[acc.Replica] = []
-        everywhere = self.region.uses() if clauses and loop.levels() != ("gang",) else {}
-        for clause in clauses if everywhere else ():
-            cell = clause.var_ptr
-            is_own = is_own_memory(cell) and not isinstance(cell, acc.Reduction)
-            if isinstance(clause, acc.Firstprivate) and (is_own or _is_transient(cell)):
-                if _is_assigned_first(cell, uses[cell]) and _readers(cell, uses[cell]):
-                    found.append(clause)
-                    if not _has_last(cell) and all(
-                        map(
-                            partial(_follows_own_assignment, cell), _readers(cell, everywhere[cell])
-                        )
-                    ):
-                        clause.last = None
-        return found
-
-    def is_left_to_us(self, clause: acc.Replica, loop: acc.Loop, users: list[Op]) -> bool:
-        """Whether a loop that the user called independent gets the clause."""
+    def takes(self, clause: acc.Replica, loop: acc.Loop, uses: dict[Value, list[Op]]) -> bool:
+        """Whether the loop gets the clause. If not, its iterations share the scalar."""
         cell = clause.var_ptr
+        users = uses[cell]
         if replicas.is_loop_index(users):
             return True
-        is_shared = isinstance(cell, acc.Entry) and not isinstance(cell, acc.Replica)
-        if is_shared and isinstance(cell, acc.Entry):
+        if isinstance(cell, acc.Entry) and not isinstance(cell, acc.Replica):
             by_rule = cell.implicit and cell.data_clause in ("acc_copy", "acc_reduction")
-            is_total = isinstance(clause, acc.Reduction)
-            # A total that is shared is reduced, since any other outcome is a race.
-            if isinstance(clause, acc.Reduction):
-                clause.races = self.sanitize and not by_rule
-            return by_rule or is_total or (loop.concurrent and self.in_kernels)
-        if isinstance(clause, acc.Reduction) and self.is_lost(cell, loop):
+            if isinstance(clause, acc.Reduction):  # any other outcome would be a race
+                is_liberty = cell.data_clause == "acc_copy" and isinstance(
+                    self.compute, acc.Parallel
+                )
+                clause.races = self.sanitize and (is_liberty or not by_rule)
+                return True
+            return by_rule or (loop.concurrent and self.in_kernels)
+        if isinstance(clause, acc.Reduction):
+            self.warn_if_lost(clause, loop)
+            return not isinstance(cell, fir.Declare) or not loop.gang
+        if isinstance(cell, acc.Reduction | fir.Declare) or loop.levels() == ("gang",):
+            return False
+        return not all(isinstance(user, fir.Store) for user in users)  # lanes may share a flag
+
+    def warn_if_lost(self, clause: acc.Reduction, loop: acc.Loop) -> None:
+        cell, compute = clause.var_ptr, self.compute
+        if not (compute and isinstance(cell, acc.Firstprivate) and cell.implicit):
+            return
+        readers = (op for op in self.region.uses()[cell] if not isinstance(op, fir.Store))
+        if cell in compute.firstprivates and all(map(loop.body.contains, readers)):
             clause.races = self.sanitize
-            name = name_of(cell)
-            operator = _SPELLINGS.get(clause.operator, clause.operator)
             self.report.warn(
                 loop.location,
-                f"'{name}' is firstprivate, so what this loop accumulates in it is lost; "
-                f"add reduction({operator}:{name}), or build with -facc-permissive",
+                f"'{name_of(cell)}' is firstprivate, so what this loop accumulates in it is lost; "
+                f"add {replicas.spelled(clause.operator, name_of(cell))}",
             )
-        return isinstance(clause, acc.Reduction) and not isinstance(cell, fir.Declare)
-
-    def is_lost(self, cell: Value, loop: acc.Loop) -> bool:
-        if not (isinstance(cell, acc.Firstprivate) and cell.implicit and self.compute):
-            return False
-        readers = self.region.uses()[cell]
-        return cell in self.compute.firstprivates and all(map(loop.body.contains, readers))
-
-    def refuse_early_exit(self, loop: acc.Loop) -> None:
-        labels = {label.name for label in loop.body.all(fir.Label)}
-        for goto in loop.body.all(fir.Goto):
-            if goto.label not in labels:
-                raise CompileError(
-                    goto.location,
-                    "this statement leaves a parallel loop, whose iterations have no order; "
-                    "mark the loop 'seq'",
-                    [(loop.location, "the loop is here")],
-                )
-
-    # ---- Levels
-
-    def assign_levels(self, region: Region, *, may_be_gang: bool) -> None:
-        """Gangs take the outermost parallel loop, and vector lanes the innermost."""
-        loops = directly_nested_loops(region)
-        for loop in loops:
-            inner = loop.body.all(acc.Loop)
-            called = {
-                self.routines[call.callee].level
-                for call in loop.body.all(fir.Call)
-                if call.callee in self.routines
-            }
-            is_open = not loop.levels()
-            loop.chosen = is_open and loop.mode == "independent"
-            if loop.mode == "independent":
-                has_gangs = "gang" in called or any(other.gang for other in inner)
-                if may_be_gang and not has_gangs and (is_open or self.spreads_anyway(loop)):
-                    loop.gang = True
-                is_innermost = all(other.mode == "seq" for other in inner)
-                if is_open and is_innermost and called <= {"seq"}:
-                    loop.vector = True
-            # Only `kernels` holds the gangs together from one iteration to the next.
-            must_keep_order = loop in self.reasons and not self.in_kernels
-            is_taken = bool(loop.levels()) or must_keep_order
-            self.assign_levels(loop.body, may_be_gang=may_be_gang and not is_taken)
-
-    def spreads_anyway(self, loop: acc.Loop) -> bool:
-        """Whether a worker or vector loop outside any gang loop is shared among gangs too.
-
-        The standard implies that (2.9.2), but a `parallel` region of several such loops is
-        written for one gang, which finishes each before the next.
-        """
-        compute = self.compute
-        if compute is None:
-            return False
-        if not self.in_kernels and {constant_of(count) for count in compute.num_gangs} == {1}:
-            return False  # as a gang loop, it would hold back its totals until the region ends
-        if self.in_kernels or compute.combined or compute.num_gangs:
-            return self.in_kernels or loop.parent is compute.body
-        others = (op for op in compute.body.ops if op is not loop)
-        return loop.parent is compute.body and all(
-            op.PURE or isinstance(op, fir.Load | acc.Replica) for op in others
-        )
 
     def describe(self, loop: acc.Loop) -> None:
         if loop.mode == "seq":
@@ -257,38 +183,21 @@ class _Scheduler:
                 text += f", collapse({len(loop.lowers)})"
         for clause in loop.replicas():
             if isinstance(clause, acc.Reduction) and clause.implicit:
-                operator = _SPELLINGS.get(clause.operator, clause.operator)
-                text += f"; implicit reduction({operator}:{clause.name})"
+                text += f"; implicit {replicas.spelled(clause.operator, clause.name)}"
         self.report.remark(loop.location, text)
 
 
-def _has_last(cell: Value) -> bool:
-    return isinstance(cell, acc.Firstprivate) and cell.last is not None
+def _carrying(carried: list[Value]) -> str | None:
+    return f"'{name_of(carried[0])}' is carried from one iteration to the next" if carried else None
 
 
-def _is_transient(cell: Value) -> bool:
-    variable = variable_of(cell)
-    return (
-        isinstance(cell, acc.Entry)
-        and cell.implicit
-        and variable is not None
-        and variable.transient
-    )
-
-
-def _readers(cell: Value, users: list[Op]) -> list[Op]:
-    others = (user for user in users if not isinstance(user, acc.Replica))
-    return [user for user in others if user.PURE or any(a.reads for a in accesses_of(user))]
-
-
-def _is_assigned_first(cell: Value, users: list[Op]) -> bool:
-    touching = [user for user in users if not isinstance(user, acc.Private)]
-    return bool(touching) and isinstance(touching[0], fir.Store) and touching[0].address is cell
-
-
-def _follows_own_assignment(cell: Value, reader: Op) -> bool:
-    """Whether it is in a parallel loop that has the scalar for a temporary."""
-    loops = (op for op in reader.ancestors() if isinstance(op, acc.Loop) and op.mode != "seq")
-    return any(
-        not loop.implicit and _is_assigned_first(cell, loop.body.uses()[cell]) for loop in loops
-    )
+def _refuse_early_exit(loop: acc.Loop) -> None:
+    labels = {label.name for label in loop.body.all(fir.Label)}
+    for goto in loop.body.all(fir.Goto):
+        if goto.label not in labels:
+            raise CompileError(
+                goto.location,
+                "this statement leaves a parallel loop, whose iterations have no order; "
+                "mark the loop 'seq'",
+                [(loop.location, "the loop is here")],
+            )

@@ -5,34 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from accfort.ir import acc, fir
-from accfort.ir.analysis.memory import accesses_of, root_of
+from accfort.ir.analysis import loops, memory
 from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import Box, Holder, Ref, is_simple
+from accfort.ir.types import Ref, is_pointer_storage, is_simple
 
 
 def is_cell(value: Value) -> bool:
     """Whether one store replaces all of the variable: a plain scalar, or a pointer."""
     if not isinstance(value.type, Ref) or (isinstance(value, fir.Alloca) and value.count):
         return False
-    held = value.type.target
-    return is_simple(held) or (isinstance(held, Box) and held.holder is Holder.POINTER)
+    return is_simple(value.type.target) or is_pointer_storage(value.type)
 
 
 class Liveness:
     """Backward data flow over a region, with a bit for each cell.
 
-    Leaving the region, at its end or by a goto, reads the cells `at_exit`.
+    Leaving the region, at its end or by a goto, reads the cells `at_exit`. A cell is also read
+    under any other name that it may have. No value passes from one iteration of an independent
+    loop to the next (OpenACC 2.9.6).
     """
 
     def __init__(
         self, region: Region, cells: Iterable[Value], at_exit: Iterable[Value] = ()
     ) -> None:
-        self._bits = {cell: 1 << index for index, cell in enumerate(cells)}
+        self._bits = {cell: 1 << index for index, cell in enumerate(dict.fromkeys(cells))}
+        self._places = {c: memory.places(c, shallow=True) for c in self._bits}
+        self._overlapping: dict[memory.Place, int] = {}
+        self._transfers: dict[Op, tuple[int, int]] = {}
         self._exit = sum(self._bits.get(cell, 0) for cell in set(at_exit))
         self._own_labels = {label.name for label in region.all(fir.Label)}
         self._joins: dict[Op | str, int] = {}  # at each loop's head, and each label
         self._after: dict[Op, int] = {}
-        while True:
+        self._entry = 0
+        while self._bits:
             before = dict(self._joins)
             self._entry = self._region(region, self._exit)
             if self._joins == before:
@@ -61,14 +66,32 @@ class Liveness:
                 return self._region(op.then, live) | self._region(op.otherwise, live)
             case fir.DoLoop() | fir.Forever() | acc.Loop():
                 self._after[op] = live
-                self._joins[op] = self._region(op.body, live | self._joins.get(op, 0))
-                return live | self._joins[op]
+                is_independent = isinstance(op, acc.Loop) and op.mode == "independent"
+                again = 0 if is_independent else self._joins.get(op, 0)
+                self._joins[op] = self._region(op.body, live | again)
+                is_entered = isinstance(op, fir.DoLoop) and loops.constant_trips(op)
+                return self._joins[op] | (0 if is_entered else live)
         for region in op.regions():
-            live = self._region(region, live)
-        killed = read = 0
-        for access in accesses_of(op):
-            if access.reads:
-                read |= self._bits.get(root_of(access.address), 0)
-            else:
-                killed |= self._bits.get(access.address, 0)
+            is_entered = isinstance(op, fir.Scope)
+            live = self._region(region, live) | (0 if is_entered else live)
+        if op not in self._transfers:
+            self._transfers[op] = self._transfer(op)
+        killed, read = self._transfers[op]
         return live & ~killed | read
+
+    def _transfer(self, op: Op) -> tuple[int, int]:
+        """The cells that it makes anew or replaces, and those that it may read."""
+        killed = self._bits.get(op, 0) if isinstance(op, acc.Replica) else 0
+        read = 0
+        for access in memory.accesses_of(op):
+            if not access.reads:
+                killed |= self._bits.get(access.address, 0)
+                continue
+            for place in access.places():
+                if place not in self._overlapping:
+                    cells = (
+                        c for c, own in self._places.items() if memory.any_overlap(own, [place])
+                    )
+                    self._overlapping[place] = sum(self._bits[cell] for cell in cells)
+                read |= self._overlapping[place]
+        return killed, read

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from functools import cache
 
 from accfort.ir import acc, arith, fir
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.values import Numbering
 from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
 from accfort.ir.types import Integer, is_contiguous
@@ -52,19 +54,19 @@ def has_lasting_loop(op: Op) -> bool:
 
 def slope(value: Value, index: Value, varying: set[Value]) -> int | None:
     """How much an integer grows with the index, if that is constant."""
-    if value is index or value not in varying:
-        return int(value is index)
-    if isinstance(value, fir.Convert) and isinstance(value.operand.type, Integer):
-        return slope(value.operand, index, varying)
-    if isinstance(value, arith.Binary):
-        left, right = slope(value.left, index, varying), slope(value.right, index, varying)
-        if (
-            left is not None
-            and right is not None
-            and value.mnemonic in ("arith.addi", "arith.subi")
-        ):
-            return left + right if value.mnemonic == "arith.addi" else left - right
-    return None
+
+    @cache
+    def of(own: Value) -> int | None:
+        if own is index or own not in varying:
+            return int(own is index)
+        if isinstance(own, fir.Convert) and isinstance(own.operand.type, Integer):
+            return of(own.operand)
+        if isinstance(own, arith.Binary) and own.mnemonic in ("arith.addi", "arith.subi"):
+            if (left := of(own.left)) is not None and (right := of(own.right)) is not None:
+                return left + right if own.mnemonic == "arith.addi" else left - right
+        return None
+
+    return of(value)
 
 
 def is_stride_one(element: fir.ArrayCoor, index: Value, varying: set[Value]) -> bool:
@@ -74,9 +76,12 @@ def is_stride_one(element: fir.ArrayCoor, index: Value, varying: set[Value]) -> 
 
 def terms(subscript: Value) -> list[Value]:
     """The values that it is computed from by plain arithmetic."""
-    if isinstance(subscript, arith.Binary | fir.Convert):
-        return [term for operand in subscript.operands() for term in terms(operand)]
-    return [subscript]
+    seen, found = {subscript}, [subscript]
+    for value in found:
+        if isinstance(value, arith.Binary | fir.Convert):
+            found += (new := [v for v in dict.fromkeys(value.operands()) if v not in seen])
+            seen.update(new)
+    return [value for value in found if not isinstance(value, arith.Binary | fir.Convert)]
 
 
 def shift(subscript: Value) -> int:
@@ -126,13 +131,6 @@ def has_unit_stride(array: Value) -> bool:
 
 def spelling(value: Value, is_steady: Callable[[fir.Load], bool]) -> Hashable:
     """Equal for values that are computed in the same way, from loads that read the same."""
-    if isinstance(value, arith.Constant):
-        return repr(value.value), value.type
-    is_repeatable = (
-        is_steady(value) if isinstance(value, fir.Load) else getattr(value, "PURE", False)
-    )
-    if not isinstance(value, Op) or isinstance(value, fir.Variable) or not is_repeatable:
-        return value
-    attributes = tuple(getattr(value, f.name) for f in value.FIELDS if "Value" not in f.kind)
-    operands = tuple(spelling(operand, is_steady) for operand in value.operands())
-    return value.op_name, value.type, attributes, operands
+    numbering = Numbering(lambda load: load if is_steady(load) else None)
+    numbering.of(value)
+    return tuple(numbering.expressions)

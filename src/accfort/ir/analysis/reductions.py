@@ -6,8 +6,9 @@ from itertools import takewhile
 
 from accfort.ir import acc, arith, fir
 from accfort.ir.analysis.memory import root_of
+from accfort.ir.analysis.values import Numbering
 from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import I1, Logical
+from accfort.ir.types import I1, VOID, Logical
 
 _OPERATORS = {
     "arith.addi": "add", "arith.addf": "add", "arith.subi": "add", "arith.subf": "add",
@@ -18,28 +19,29 @@ _OPERATORS = {
 _ON_BITS = {"iand": "land", "ior": "lor", "ieor": "neqv"}
 
 
-def carriers(value: Value, loosely: bool = False) -> list[Value]:
-    """The operands through which a running total may come."""
+def carriers(value: Value, loosely: bool = True) -> list[Value]:
+    """The operands through which a reduction's value may come, in any kind and any parentheses."""
     match value:
         case arith.Binary() if value.mnemonic in _OPERATORS:
             return [value.left] if "sub" in value.mnemonic else [value.left, value.right]
-        case fir.Convert() if Logical in (type(value.type), type(value.operand.type)):
-            return [value.operand]
-        case fir.Convert() if loosely and type(value.type) is type(value.operand.type):
-            return [value.operand]
-        case fir.NoReassoc() if loosely:
+        case fir.Convert():
+            kinds = {type(value.type), type(value.operand.type)}
+            return [value.operand] if len(kinds) == 1 or Logical in kinds else []
+        case fir.NoReassoc():
             return [value.operand]
     return []
 
 
-def _chain(value: Value, cell: Value, loosely: bool) -> list[Op] | None:
-    """The ops from a load of the cell to the value."""
+def _chain(value: Value, cell: Value, uses: dict[Value, list[Op]]) -> list[Op] | None:
+    """The ops from a load of the cell to the value, none of which has another use."""
+    if not isinstance(value, Op) or len(uses.get(value, ())) != 1:
+        return None
     if isinstance(value, fir.Load):
         return [value] if value.address is cell else None
-    for operand in carriers(value, loosely):
-        if (chain := _chain(operand, cell, loosely)) is not None:
-            assert isinstance(value, Op)
-            return [*chain, value]
+    for operand in carriers(value):
+        if (chain := _chain(operand, cell, uses)) is not None:
+            chain.append(value)
+            return chain
     return None
 
 
@@ -49,12 +51,12 @@ def _complex_sum(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> 
         return None
 
     def source(value: Value, part: str) -> Value | None:
-        if len(uses[value]) > 1:
+        if len(uses.get(value, ())) != 1:
             return None
         if isinstance(value, arith.ComplexPart) and value.op_name == part:
             (whole,) = value.operands()
             return whole if isinstance(whole, fir.Load) and whole.address is cell else None
-        if not isinstance(value, arith.Binary) or _OPERATORS.get(value.mnemonic) != "add":
+        if isinstance(value, arith.Binary) and _OPERATORS.get(value.mnemonic) != "add":
             return None
         return next(filter(None, (source(term, part) for term in carriers(value))), None)
 
@@ -65,24 +67,6 @@ def _complex_sum(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> 
 
 def only_reads(op: Op) -> bool:
     return op.PURE or isinstance(op, fir.Load)
-
-
-def _is_same(one: Value, other: Value, recent: set[Op]) -> bool:
-    """Whether two values are equal, given that nothing is written among the ops `recent`."""
-    if one is other or not (isinstance(one, Op) and isinstance(other, Op)):
-        return one is other
-    if one.op_name != other.op_name or one.type != other.type or not {one, other} <= recent:
-        return False
-    operands = one.operands(), other.operands()
-    return (
-        all(
-            getattr(one, f.name) == getattr(other, f.name)
-            for f in one.FIELDS
-            if "Value" not in f.kind
-        )
-        and len(operands[0]) == len(operands[1])
-        and all(_is_same(a, b, recent) for a, b in zip(*operands, strict=True))
-    )
 
 
 def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tuple[str, Op] | None:
@@ -100,9 +84,9 @@ def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tupl
         is_total = isinstance(total, fir.Load) and total.address is cell and total in recent
         if is_total and test.predicate in ("gt", "ge", "lt", "le"):
             assert isinstance(total, fir.Load)
-            if len(uses[total]) == len(uses[test]) == 1 and _is_same(
-                candidate, store.value, recent
-            ):
+            numbering = Numbering(lambda load: load if load in recent else None)
+            is_same = numbering.of(candidate) == numbering.of(store.value)
+            if len(uses[total]) == len(uses[test]) == 1 and is_same:
                 return "max" if test.predicate.startswith(sign) else "min", total
     return None
 
@@ -110,10 +94,7 @@ def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tupl
 def reduction_operator(
     cell: Value, region: Region, uses: dict[Value, list[Op]], *, loosely: bool = False
 ) -> str | None:
-    """The operator, if all that the region does with the cell is to accumulate into it.
-
-    `loosely`, the total may pass through parentheses and other kinds.
-    """
+    """The operator, if all that the region does with the cell is to accumulate into it."""
     operators: set[str] = set()
     accounted: set[Op] = set()
     for user in uses[cell]:
@@ -127,8 +108,8 @@ def reduction_operator(
             operators.add("add")
             accounted.update([user, load])
         elif isinstance(user, fir.Store) and user.address is cell:
-            chain = _chain(user.value, cell, loosely)
-            if chain is None or any(len(uses[step]) > 1 for step in chain):
+            chain = _chain(user.value, cell, uses)
+            if chain is None:
                 return None
             accounted.update([user, chain[0]])
             for step in chain:
@@ -136,6 +117,38 @@ def reduction_operator(
                     operator = _OPERATORS[step.mnemonic]
                     operators.add(_ON_BITS[operator] if step.type == I1 else operator)
     return operators.pop() if len(operators) == 1 and accounted.issuperset(uses[cell]) else None
+
+
+def computed_from(cell: Value, uses: dict[Value, list[Op]]) -> set[Op]:
+    """The loads of the cell, and the arithmetic that their values go into."""
+    found: list[Op] = [user for user in uses[cell] if isinstance(user, fir.Load)]
+    seen = set(found)
+    for op in found:
+        users = (user for user in uses.get(op, ()) if user.PURE or _is_function(user))
+        found += (new := [user for user in dict.fromkeys(users) if user not in seen])
+        seen.update(new)
+    return seen
+
+
+def _is_function(op: Op) -> bool:
+    return isinstance(op, fir.Call) and op.type != VOID
+
+
+def is_accumulator(cell: Value, region: Region, uses: dict[Value, list[Op]]) -> bool:
+    """Whether the region changes the cell, and uses its value for nothing but its next value."""
+    if reduction_operator(cell, region, uses):
+        return True
+    derived = computed_from(cell, uses)
+    calls = [user for user in uses[cell] if isinstance(user, fir.Call) and _is_function(user)]
+    derived.update(calls)
+    updates: set[Op] = set()
+    for user in uses[cell]:
+        if (isinstance(user, fir.Store) and user.value in derived) or (
+            isinstance(user, fir.Call) and user.arguments.index(cell) in user.updates
+        ):
+            updates.add(user)
+    users = (user for value in (cell, *derived) for user in uses.get(value, ()))
+    return bool(updates) and all(user in derived or user in updates for user in users)
 
 
 def is_updated_at_once(total: Value, users: list[Op]) -> bool:
@@ -162,7 +175,7 @@ def accumulating_steps(total: Value, region: Region) -> list[arith.Binary]:
             if isinstance(value, fir.Load):
                 known[value] = root_of(value.address) is total
             else:
-                is_glue = isinstance(value, arith.MakeComplex | arith.ComplexPart | fir.NoReassoc)
+                is_glue = isinstance(value, arith.MakeComplex | arith.ComplexPart)
                 sources = value.operands() if isinstance(value, Op) and is_glue else []
                 carrying = [carries(source) for source in sources or carriers(value)]
                 known[value] = any(carrying)

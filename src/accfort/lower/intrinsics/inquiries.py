@@ -8,7 +8,8 @@ from accfort.diagnostics import CompileError
 from accfort.fortran import expressions as syntax
 from accfort.fortran.expressions import Expr, IntrinsicCall
 from accfort.fortran.shapes import whole_variable
-from accfort.ir import acc, types
+from accfort.ir import acc, fir, types
+from accfort.ir.analysis import memory
 from accfort.ir.core import Value
 from accfort.ir.types import I64
 from accfort.lower import calls, designators, expressions, operands
@@ -124,7 +125,10 @@ def _is_contiguous(frame: Frame, call: IntrinsicCall, array: Expr) -> Operand:
 
 
 def _loc(frame: Frame, call: IntrinsicCall, variable: Expr) -> Operand:
-    return _answer(frame, call, frame.builder.address(designators.data(frame, variable)))
+    address = frame.builder.address(designators.data(frame, variable))
+    if isinstance(room := memory.root_of(address), fir.Alloca):
+        room.sealed = False  # a Cray pointer may now lead there
+    return _answer(frame, call, address)
 
 
 FUNCTIONS: dict[str, Callable[..., Operand]] = {

@@ -86,9 +86,7 @@ class _Function:
     def is_for_all(self, op: Op) -> bool:
         """Whether each thread can do it to its own replicas."""
         if isinstance(op, fir.Call):
-            # The pointers in the replicas all lead to the same data.
-            strays = any(memory.holds_pointer(op.arguments[n].type) for n in op.writes)
-            if strays or not op.pure or self.threads.level_of(op.callee) != "seq":
+            if not op.pure or self.threads.level_of(op.callee) != "seq":
                 return False
         if isinstance(op, fir.RuntimeCall):
             return not op.name.startswith("print")
