@@ -89,9 +89,8 @@ class Dependences:
         self.subscripts = Subscripts(loop)
         self.steps = dict(zip(self.subscripts.indices, map(constant_of, loop.steps), strict=True))
         self.accesses = [
-            (access, root, access.places())
+            (access, memory.root_of(access.address), access.places())
             for access in memory.accesses(loop.body)
-            if not isinstance(root := memory.root_of(access.address), fir.Null)
         ]
         self.uses = list(self._shared_uses())
 

@@ -289,7 +289,8 @@ class Access(NamedTuple):
     shallow: bool
 
     def places(self) -> list[Place]:
-        return places(self.address, shallow=self.shallow)
+        found = places(self.address, shallow=self.shallow)
+        return [place for place in found if not isinstance(place.root, fir.Null)]
 
 
 def accesses_of(op: Op) -> Iterable[Access]:
