@@ -37,6 +37,8 @@ def owners(address: Value, *, is_passed: bool = False) -> list[Value]:
     chain = memory.derivation(address)
     found = [o for step in chain if isinstance(step, arith.Select) for o in owners(step.if_false)]
     root = chain[0]
+    if isinstance(root, arith.Select):
+        return found + owners(root.if_true, is_passed=is_passed)
     if isinstance(root, fir.Declare):
         return found + owners(root.memory, is_passed=is_passed)
     if is_passed and (held := stored_once(root)) is not None and memory.is_address(held):
