@@ -16,6 +16,7 @@ from accfort.fortran.statements import Clause, Directive
 from accfort.fortran.symbols import Attribute, Variable
 from accfort.ir import acc, fir, types
 from accfort.ir.analysis import memory
+from accfort.ir.arith import constant_of
 from accfort.ir.core import Value
 from accfort.ir.types import TOKEN
 from accfort.lower import (
@@ -140,17 +141,22 @@ def bounds_of(frame: Frame, section: syntax.ArrayRef, address: Value) -> list[Va
             step=step if isinstance(subscript, Triplet) and subscript.step else None,
             type=TOKEN,
         )
-        if dimension == len(section.subscripts) - 1 and _is_old_assumed_size(section.base):
+        if dimension == len(section.subscripts) - 1 and _may_go_past(section.base, bound):
             bound.source_extent = builder.constant(-1)
         bounds.append(builder.add(bound))
     return bounds
 
 
-def _is_old_assumed_size(array: Expr) -> bool:
-    """Before `a(*)`, programs wrote `a(1)` for a dummy of any size, and many still do."""
+def _may_go_past(array: Expr, last: acc.Bounds) -> bool:
+    """Whether the section, and not the declaration, says where the array ends."""
     if not isinstance(array, VariableRef) or not array.variable.has(Attribute.DUMMY):
         return False
-    return declared_extents(array.variable.shape)[-1] == 1
+    extent = declared_extents(array.variable.shape)[-1]
+    if extent is None or all(
+        constant_of(end) in range(extent) for end in (last.lowerbound, last.upperbound)
+    ):
+        return False
+    return extent == 1 or variables.has_nominal_size(array.variable)
 
 
 def entry_op(

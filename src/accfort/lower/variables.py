@@ -6,6 +6,7 @@ import zlib
 
 from accfort.fortran.designators import root
 from accfort.fortran.expressions import ComponentRef, Expr, VariableRef
+from accfort.fortran.shapes import declared_extents
 from accfort.fortran.symbols import Attribute, Intent, Variable
 from accfort.ir import fir
 from accfort.lower import designators, signatures
@@ -34,6 +35,15 @@ def describe(file: File, op: fir.Variable, variable: Variable) -> None:
         if variable.has(Attribute.CRAY_POINTEE):
             op.storage = ()  # it may lie over anything
     op.name = variable.name
+
+
+def has_nominal_size(variable: Variable) -> bool:
+    """Before `a(*)`, programs wrote `a(1)` or `a(2)` for a dummy of any size, and many still do."""
+    if not variable.has(Attribute.DUMMY) or not variable.shape or not variable.shape.dimensions:
+        return False
+    upper = variable.shape.dimensions[-1].upper
+    is_written_out = upper is not None and upper.text.string.strip().isdigit()
+    return is_written_out and declared_extents(variable.shape)[-1] is not None
 
 
 def _note_residence(op: fir.Variable, variable: Variable) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from accfort.ir import acc, fir, types
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.constructs import variable_of
+from accfort.ir.analysis.constructs import is_open_ended, variable_of
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
@@ -80,18 +80,21 @@ def allocate(clause: acc.Replica, builder: Builder) -> Value:
     """A variable like the clause's, with the same bounds, in new memory."""
     type = clause.type
     box = types.box_of(type)
-    if box is None:
+    if box is None and not is_open_ended(clause):
         assert isinstance(type, Ref)
         return builder.alloca(type.target, clause.name)
-    if is_pointer_itself(clause):
+    if box is not None and is_pointer_itself(clause):
         return builder.cell(builder.add(fir.Null(type=box)))
     original = builder.data(clause.var_ptr)
     extents = builder.extents(original)
     if clause.bounds and isinstance(last := clause.bounds[-1], acc.Bounds):
-        # An assumed size has no last extent, and the section's end serves any array.
-        is_open = builder.compare("lt", extents[-1], 0)
-        extents[-1] = builder.select(is_open, builder.plus(last.upperbound, 1), extents[-1])
+        # An assumed size has no last extent, and that of a dummy `h(1)` may be too small.
+        end = builder.plus(builder.maximum(last.lowerbound, last.upperbound), 1)
+        extents[-1] = builder.maximum(builder.maximum(extents[-1], end), 0)
     size = builder.element_size(original) if types.has_dynamic_size(type) else None
+    if box is None:
+        room = builder.array(types.element_type(type), extents, name=clause.name)
+        return builder.convert(builder.address(room), type)
     lowers = builder.dimensions(original, "lower")
     room = builder.array(types.element_type(type), extents, lowers=lowers, element_size=size)
     own = builder.rebox(room, box)

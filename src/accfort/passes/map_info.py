@@ -18,7 +18,7 @@ from __future__ import annotations
 from accfort.abi.layout import Layout
 from accfort.abi.runtime import MAP_FLAGS
 from accfort.ir import acc, fir, types
-from accfort.ir.analysis.constructs import variable_of
+from accfort.ir.analysis.constructs import is_open_ended, variable_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
 from accfort.ir.types import Box, Holder, is_descriptor_storage
@@ -146,9 +146,9 @@ class _Mapper:
                 bound.source_extent = Builder.before(bound).constant(extent)
 
     def size(self, entry: acc.Entry, descriptor: Value | None, builder: Builder) -> Value:
-        variable, box = variable_of(entry), types.box_of(entry.type)
+        box = types.box_of(entry.type)
         static = self.layout.static_size(types.data_type(entry.type))
-        is_unbounded = variable is not None and variable.assumed_size
+        is_unbounded = is_open_ended(entry)
         if entry.bounds and isinstance(entry, acc.FirstprivateMap) and not is_unbounded:
             # The copy keeps the whole array's subscripts.
             return _whole_size(entry, builder) if static is None else builder.constant(static)

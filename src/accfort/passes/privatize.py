@@ -7,12 +7,17 @@ gains `storage(%s)`, where, before the compute construct,
     %s = acc.privatize !fir.array<3x?xf64> extents(%n) levels(gang,vector)
 
 The levels are those that have a copy each: the ones of the clause's loop and the loops around it.
-Scalars live in registers, and get no storage. Nor does an array whose shape the region computes.
+Scalars live in registers, and get no storage. Nor does an array whose shape the region computes,
+or whose end only its section gives.
+
+A copy is legal wherever a clause asks for it. It has the whole array's subscripts, so that it can
+stand for the array in any expression.
 """
 
 from __future__ import annotations
 
 from accfort.ir import acc, fir, types
+from accfort.ir.analysis.constructs import is_open_ended
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
@@ -51,8 +56,7 @@ def _reserve(clause: acc.Replica, owner: acc.Replicating, compute: acc.Compute) 
         original = original.var_ptr
     extents = types.static_extents(clause.type)
     is_static = types.box_of(clause.type) is None
-    is_unbounded = isinstance(original, fir.Variable) and original.assumed_size
-    if is_unbounded or (not is_static and compute.body.contains(original)):
+    if is_open_ended(clause) or (not is_static and compute.body.contains(original)):
         return
     builder = Builder.before(clause if owner is compute else compute)
     storage = acc.Privatize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum
 
 from accfort.ir import acc, fir, types
+from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import Type
 
@@ -62,6 +63,13 @@ def variable_of(value: Value) -> fir.Variable | None:
     while isinstance(value, acc.Entry | acc.MapInfo):
         value = value.var_ptr
     return value if isinstance(value, fir.Variable) else None
+
+
+def is_open_ended(clause: acc.Entry) -> bool:
+    """Whether only the clause's section can tell where its array ends."""
+    variable, last = variable_of(clause), clause.bounds[-1] if clause.bounds else None
+    is_overrun = isinstance(last, acc.Bounds) and constant_of(last.source_extent) == -1
+    return is_overrun or (variable is not None and variable.assumed_size)
 
 
 def name_of(value: Value) -> str:
