@@ -20,6 +20,7 @@ from accfort.ir.analysis import constructs
 from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.analysis.memory import Writes, is_own_memory
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.types import is_descriptor_storage
 from accfort.passes import replicas
 from accfort.passes.context import PassContext
 
@@ -94,10 +95,17 @@ def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) ->
         or not (
             replicas.is_atomic(uses[cell])
             or replicas.equivalent(cell, uses)
+            or _is_found_pointer(cell, uses[cell])
             or _is_shared_by_clause(cell, compute)
             or (is_strict and isinstance(cell, fir.Variable))
         )
     ]
+
+
+def _is_found_pointer(cell: Value, users: list[Op]) -> bool:
+    """`parallel` copies a pointer too, and one that the loop only assigns is no temporary."""
+    is_pointer = isinstance(cell, fir.HostVariable) and is_descriptor_storage(cell.type)
+    return is_pointer and all(isinstance(user, fir.Store) for user in users)
 
 
 def _is_shared_by_clause(cell: Value, compute: acc.Compute | None) -> bool:

@@ -93,6 +93,11 @@ program pointers_assigned_on_device
   end do
   !$acc end kernels
   if (.not. associated(best, table(3, 71))) error stop 'by one iteration'
+  !$acc parallel loop
+  do i = 1, n
+    if (table(3, i) > 0) best => table(4, i)
+  end do
+  if (.not. associated(best, table(4, 71))) error stop 'by one iteration of parallel'
 
   nodes%value = [(i, i = 1, n)]
   !$acc data copy(nodes)
