@@ -1,3 +1,3 @@
 """accfort, a compiler for OpenACC and CUDA Fortran."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

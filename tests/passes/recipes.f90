@@ -60,5 +60,6 @@ subroutine clauses(x, y, z, top, low, a, b, mask)
   ! CHECK: name("b(2:3)") {{.*}} recipe(@reduction_add_box_array_xf32)
   !$acc parallel private(x, y) firstprivate(z) reduction(max:top) reduction(min:low) &
   !$acc& reduction(+:a, b(2:3)) reduction(iand:mask) reduction(*:t) private(u)
+  top = max(top, 1.0)
   !$acc end parallel
 end subroutine

@@ -223,7 +223,13 @@ class Reduction(Replica):
     NAME = "acc.reduction"
     EFFECTS = (("var_ptr", UPDATES),)
     operator: Word = "add"  # add mul max min iand ior ieor land lor eqv neqv
+    compares: bool = False  # a max or min written as `if (x > s) s = x`, which keeps a NaN in `s`
     races: bool = False  # for -fsanitize=acc: the program needed this clause, and has none
+
+    @property
+    def rule(self) -> str:
+        """How two parts are combined."""
+        return {"max": "greater", "min": "less"}[self.operator] if self.compares else self.operator
 
 
 @op

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from itertools import count
 
 from accfort.ir import fir
+from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
@@ -52,10 +53,13 @@ class Inliner:
         body, builder = callee.clone({}).body, Builder.before(call)
         replacements: dict[Value, Value] = dict(zip(body.arguments, call.arguments, strict=True))
         suffix = f".{self.tag}{next(self.numbers)}"
+        targets: list[Value] = []
         for op in body.walk():
             if isinstance(op, fir.Declare):  # its promises hold only within one call
                 replacements[op] = replacements.get(op.memory, op.memory)
                 op.erase()
+                if op.target:
+                    targets.append(op.memory)
             elif isinstance(op, fir.Label):
                 op.name += suffix
             elif isinstance(op, fir.Goto):
@@ -66,6 +70,8 @@ class Inliner:
         if result is not None and end.value is not None:
             Builder(body, call.location).store(end.value, result)
         body.replace_uses(replacements)
+        for target in targets:
+            memory.expose(replacements.get(target, target))
         with builder.scope():
             builder.move(*body.take_ops())
         results: dict[Value, Value] = {call: builder.load(result)} if result else {}

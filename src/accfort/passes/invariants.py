@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from math import prod
 
 from accfort.ir import fir, types
-from accfort.ir.analysis import loops, memory
+from accfort.ir.analysis import memory
+from accfort.ir.analysis.values import Numbering
 from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
@@ -23,13 +24,11 @@ class Invariants:
         self.inside: set[Value] = set(loop.body.walk())
         self.builder = Builder(Region(), loop.location)
         self.needs_a_trip = False
-        self._copies: dict[Hashable, Value] = {}
+        self._copies: dict[int, Value] = {}
         self._safe: dict[Value, bool] = {}
+        self._key = Numbering(lambda load: load if load in self.inside else None).of
         sure = (op for op in _sure_to_run(loop) if op not in varying and may_fault(op))
         self._certain = set(map(self._key, sure))
-
-    def _key(self, value: Value) -> Hashable:
-        return loops.spelling(value, lambda load: load in self.inside)
 
     def is_safe(self, value: Value) -> bool:
         """Whether it cannot fault, or the loop's first statements compute it anyway."""

@@ -49,7 +49,7 @@ def _additions(update: acc.AtomicUpdate) -> list[arith.Binary]:
         (user,) = uses[value]
         if isinstance(user, fir.Result):
             return steps
-        if value not in carriers(user, loosely=True):
+        if value not in carriers(user):
             break
         if isinstance(user, arith.Binary):
             if user.mnemonic not in _SUMS or user.left is user.right:
@@ -82,21 +82,20 @@ def _is_whole_variable(value: Value, kernel: fir.Function) -> bool:
 
 def _counters(kernel: fir.Function) -> list[Value]:
     updates = kernel.body.all(acc.AtomicUpdate)
-    calls = kernel.body.all(fir.Call)
-    if not updates or not all(call.pure and call.seen and not call.reads for call in calls):
+    if not updates or not all(call.pure for call in kernel.body.all(fir.Call)):
         return []
-    uses = kernel.body.uses()
+    uses, writes = kernel.body.uses(), memory.Writes(kernel.body)
     accesses = [a for a in memory.accesses(kernel.body) if not _is_of_descriptor(a.op, uses)]
-    if any(map(_may_repoint, accesses)):
-        return []
 
     def is_only_added_to(address: Value, name: Hashable) -> bool:
-        return all(
+        loads = (step for step in memory.derivation(address) if isinstance(step, fir.Load))
+        own = memory.places(address)
+        return not any(map(writes.may_change_load, loads)) and all(
             isinstance(a.op, acc.AtomicUpdate)
             and _additions(a.op)
             and _name(_array_of(a.op)) == name
             for a in accesses
-            if memory.may_alias(a.address, address) and not _differ_in_type(a.address, address)
+            if memory.any_overlap(a.places(), own)
         )
 
     found = {_name(_array_of(update)): update for update in updates}
@@ -112,22 +111,6 @@ def _is_of_descriptor(op: Op, uses: dict[Value, list[Op]]) -> bool:
     if isinstance(op, fir.Store):
         return isinstance(op.address, fir.Alloca) and len(uses[op.address]) == 1
     return isinstance(op, fir.Load) and memory.is_address(op)
-
-
-def _may_repoint(access: memory.Access) -> bool:
-    type = access.address.type
-    holds_number = types.is_simple(types.element_type(type)) and not types.is_descriptor_storage(
-        type
-    )
-    is_private = isinstance(memory.root_of(access.address), fir.Alloca)
-    return access.writes and not holds_number and not is_private
-
-
-def _differ_in_type(one: Value, other: Value) -> bool:
-    """Two pointers cannot then meet."""
-    own = {type(types.element_type(address.type)) for address in (one, other)}
-    are_pointers = all(any(map(memory.follows_pointer, memory.derivation(a))) for a in (one, other))
-    return are_pointers and own == {types.Integer, types.Float}
 
 
 def _early(value: Value, builder: Builder) -> Value:

@@ -20,6 +20,8 @@ from contextlib import contextmanager
 
 from accfort.diagnostics import CompileError
 from accfort.ir import acc, arith, fir, types
+from accfort.ir.analysis.memory import root_of
+from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.types import I1, Array, Box, Ref, Type
@@ -33,6 +35,8 @@ _OPERATORS: dict[str, tuple[tuple[type[Type], ...], int | None]] = {
     "mul": (_NUMBERS, 1),
     "max": (_ORDERED, None),
     "min": (_ORDERED, None),
+    "greater": (_ORDERED, None),
+    "less": (_ORDERED, None),
     "iand": ((types.Integer,), -1),
     "ior": ((types.Integer,), 0),
     "ieor": ((types.Integer,), 0),
@@ -47,10 +51,15 @@ _LOGICAL = {"land": "andi", "lor": "ori", "neqv": "xori"}
 
 def run(module: fir.Module, context: PassContext) -> None:
     known = {op.name for op in module.body.ops if isinstance(op, acc.Recipe)}
+    for owner in module.body.all(acc.Replicating):
+        for clause in owner.replicas():
+            if isinstance(clause, acc.Reduction) and clause.operator in ("max", "min"):
+                is_real = isinstance(types.element_type(clause.type), types.Float)
+                clause.compares = is_real and not _has_steps(clause, owner.body)
     for clause in module.body.all(acc.Replica):
         type = view_type(clause)
         kind = clause.NAME.removeprefix("acc.")
-        words = [kind, getattr(clause, "operator", ""), str(type).replace("!fir.", "")]
+        words = [kind, getattr(clause, "rule", ""), str(type).replace("!fir.", "")]
         if isinstance(clause, acc.Private) and clause.initial:
             words.append("default")
         clause.recipe = re.sub(r"[^\w.]+", "_", "_".join(filter(None, words))).strip("_")
@@ -59,6 +68,15 @@ def run(module: fir.Module, context: PassContext) -> None:
             recipe = acc.Recipe(f"acc.{kind}.recipe", clause.recipe)
             _fill(recipe, clause, type)
             Builder.at_start(module.body, clause.location).add(recipe)
+
+
+def _has_steps(clause: acc.Reduction, body: Region) -> bool:
+    """Whether `max` or `min` updates it, or an inner loop's copy of it."""
+    copies: list[Value] = [clause]
+    for inner in body.all(acc.Reduction):
+        if root_of(inner.var_ptr) in copies:
+            copies.append(inner)
+    return any(accumulating_steps(copy, body) for copy in copies)
 
 
 def is_pointer_itself(clause: acc.Replica) -> bool:
@@ -96,7 +114,7 @@ def _elements(
 
 def _fill(recipe: acc.Recipe, clause: acc.Replica, type: Type) -> None:
     if isinstance(clause, acc.Reduction):
-        operator = clause.operator
+        operator = clause.rule
         with _elements(recipe.init, clause, type) as (builder, addresses):
             each_number(builder, addresses, clause, lambda a: reset(builder, operator, *a))
         with _elements(recipe.combiner, clause, type, type) as (builder, addresses):
@@ -145,7 +163,7 @@ def reset(builder: Builder, operator: str, address: Value) -> None:
     if identity is None and isinstance(type, types.Integer):
         identity = (1 << (type.bits - 1)) - (operator == "min")  # the least wraps round
     elif identity is None:
-        identity = math.inf if operator == "min" else -math.inf
+        identity = math.inf if operator in ("min", "less") else -math.inf
     builder.store(builder.constant(identity, type), address)
 
 
@@ -161,6 +179,8 @@ def combine(builder: Builder, operator: str, total: Value, part: Value) -> None:
         result = builder.convert(bit, a.type)
     elif isinstance(a.type, types.Complex):
         result = builder.complex_sum(a, b) if operator == "add" else builder.complex_product(a, b)
+    elif operator in ("greater", "less"):
+        result = builder.select(builder.compare(f"{operator[0]}t", b, a), b, a)
     elif operator in _BITWISE:
         result = builder.binary(_BITWISE[operator], a, b)
     else:

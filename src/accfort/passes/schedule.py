@@ -18,10 +18,11 @@ If the iterations hand its value on, the word is wrong, and the loop runs in ord
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError
-from accfort.ir import acc, fir
+from accfort.ir import acc, cuf, fir
 from accfort.ir.analysis import constructs, dependence
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
+from accfort.ir.analysis.memory import is_own_memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import I32
@@ -120,14 +121,20 @@ class _Scheduler:
         has_gangs = self.level == "gang" and (loop.gang or is_outermost)
         if has_gangs:  # a clause may have given each gang a value to carry
             carried = [c for c in carried if not isinstance(c, acc.Replica) or c.implicit]
-        if self.sanitize or (has_gangs and self.compute is None):
+        is_cuda = isinstance(self.compute, cuf.Kernel)  # which has rules of its own
+        if self.sanitize or is_cuda or (has_gangs and self.compute is None):
             return None
         reason = _carrying(carried)
+        for root in () if reason or loop.implicit else dependence.updated_by_all(loop):
+            if not (has_gangs and is_own_memory(root)):
+                reason = f"several iterations update the same part of '{name_of(root)}'"
         for cell in cells:
             if other := replicas.equivalent(cell, uses):
                 reason = f"'{name_of(cell)}' shares memory with '{name_of(other)}'"
         if reason:
-            advice = "name it in a private or reduction clause, or mark the loop 'seq'"
+            advice = (
+                "name it in a private or reduction clause, use 'atomic', or mark the loop 'seq'"
+            )
             self.report.warn(loop.location, f"this loop runs in order: {reason}; {advice}")
             if has_gangs and isinstance(self.compute, acc.Parallel):
                 self.compute.num_gangs = [Builder.before(self.compute).constant(1, I32)]

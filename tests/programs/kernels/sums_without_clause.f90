@@ -27,6 +27,10 @@ program sums_without_clause
   complex :: z
   integer :: i, j, whole, called, merged, last, b(n), c(n), each(4)
   integer(2) :: short
+  type counts
+    integer :: n
+  end type
+  type(counts) :: tally
   a = 1; b = 1; s = 0; t = 0; z = 0; short = 0
   !$acc parallel loop
   do i = 1, n
@@ -71,6 +75,26 @@ program sums_without_clause
     each(j) = whole
   end do
   if (any(each /= 2 * n)) error stop 'inner loops'
+
+  each = 0; tally%n = 0
+  !$acc parallel loop gang
+  do j = 1, 4
+    !$acc loop vector
+    do i = 1, n
+      each(j) = each(j) + b(i)
+    end do
+  end do
+  !$acc parallel loop collapse(2)
+  do j = 1, 4
+    do i = 1, n
+      each(j) = each(j) + b(i)
+    end do
+  end do
+  !$acc parallel loop
+  do i = 1, n
+    if (b(i) > 0) tally%n = tally%n + 1
+  end do
+  if (any(each /= 2 * n) .or. tally%n /= n) error stop 'elements and components'
 
   last = 0
   !$acc kernels loop independent

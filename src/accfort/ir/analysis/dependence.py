@@ -70,6 +70,54 @@ def obstacle(
     return None
 
 
+def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
+    """The shared variables with a part, as in `s(j) = s(j) + a(i, j)`, that an index does not move.
+
+    A test of that index may pick one iteration, so what it guards does not count.
+    """
+    own = set(loop.replicas())
+    stores = [
+        store
+        for store in loop.body.all(fir.Store)
+        if (root := memory.root_of(store.address)) is not store.address
+        and root not in own
+        and not loop.body.contains(root)
+        and not _is_plainly_moved(store.address, loop)
+    ]
+    subscripts = Subscripts(loop) if stores else None
+    for store in stores:
+        assert subscripts is not None
+        number = subscripts.numbering.of
+        unmoved = set(subscripts.indices) - subscripts.inputs(store.address)
+        loads = (load for load in _sources(store.value) if isinstance(load, fir.Load))
+        if unmoved and any(number(load.address) == number(store.address) for load in loads):
+            jumps = (
+                op
+                for op in loop.body.all(fir.Goto)
+                if subscripts.order[op] < subscripts.order[store]
+            )
+            guards = {
+                op for own in (store, *jumps) for op in own.ancestors() if op in subscripts.order
+            }
+            tested = (_sources(op.condition) for op in guards if isinstance(op, fir.If))
+            if all(map(unmoved.isdisjoint, tested)):
+                yield memory.root_of(store.address)
+
+
+def _is_plainly_moved(address: Value, loop: acc.Loop) -> bool:
+    return _sources(address).issuperset(loop.body.arguments)
+
+
+def _sources(value: Value) -> set[Value]:
+    """The values that it is computed from without reading memory."""
+    seen, found = {value}, [value]
+    for own in found:
+        if isinstance(own, Op) and own.PURE:
+            found += (new := [operand for operand in own.operands() if operand not in seen])
+            seen.update(new)
+    return seen
+
+
 def described(write: Use, other: Use) -> str:
     name = name_of(write.root)
     if isinstance(write.root, Unnamed):

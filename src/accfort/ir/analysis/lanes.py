@@ -16,14 +16,13 @@ def varying_values(loop: fir.DoLoop) -> set[Value]:
     """Those that may differ between iterations, or must be had in their turn within one."""
     varying: set[Value] = {loop.body.arguments[0]}
     ops, writes = loop.body.walk(), memory.Writes(loop.body)
-    repoints = writes.changes_globals or any(_may_repoint(op, loop) for op in ops)
 
     def is_steady(op: Op) -> bool:
         if not isinstance(op, fir.Load):
             return op.PURE
         if private_root(op.address, loop) is not None:
             return False
-        return (memory.is_address(op) and not repoints) or not writes.may_change(op.address)
+        return not writes.may_change_load(op)
 
     for op in ops:
         # Each lane's variable is at the same place in that lane's memory.
@@ -44,25 +43,6 @@ def private_root(address: Value, loop: fir.DoLoop) -> fir.Alloca | None:
     """The iteration's own memory that the address is in, if it is in any."""
     root = direct_root(address)
     return root if isinstance(root, fir.Alloca) and loop.body.contains(root) else None
-
-
-def _may_repoint(op: Op, loop: fir.DoLoop) -> bool:
-    """Whether it may change a descriptor that other iterations see."""
-    if op.PURE or isinstance(op, fir.Load):
-        return False
-    if isinstance(op, fir.Store):
-        return memory.is_address(op.value) and not private_root(op.address, loop)
-    return any(
-        access.writes
-        and not private_root(access.address, loop)
-        and (isinstance(op, fir.Copy) or not types.is_simple(_held(access.address)))
-        for access in memory.accesses_of(op)
-    )
-
-
-def _held(address: Value) -> types.Type:
-    type = address.type
-    return type if types.is_descriptor_storage(type) else types.element_type(type)
 
 
 def innermost_loops(region: Region) -> list[fir.DoLoop]:

@@ -84,6 +84,15 @@ def is_own_memory(root: Value) -> bool:
     return isinstance(root, fir.Alloca | acc.Replica)
 
 
+def expose(address: Value) -> None:
+    """Notes that a pointer may lead there, though the variable is not declared a target."""
+    root = root_of(address)
+    if isinstance(root, fir.Alloca):
+        root.name, root.sealed = root.name or "temporary", False
+    elif isinstance(root, fir.Variable):
+        root.target = True
+
+
 # ---- Places
 
 # These stand among the components, for an allocatable's or a pointer's two parts.
@@ -319,10 +328,6 @@ class Writes:
         if place not in self._overlapping:
             self._overlapping[place] = [p for p in self._writers if may_overlap(place, p)]
         return self._overlapping[place]
-
-    @property
-    def changes_globals(self) -> bool:
-        return any(isinstance(place.root, Unnamed) for place in self._writers)
 
     def may_change(self, address: Value) -> bool:
         """Whether it may change anything that the address leads to."""

@@ -19,7 +19,7 @@ _OPERATORS = {
 _ON_BITS = {"iand": "land", "ior": "lor", "ieor": "neqv"}
 
 
-def carriers(value: Value, loosely: bool = True) -> list[Value]:
+def carriers(value: Value) -> list[Value]:
     """The operands through which a reduction's value may come, in any kind and any parentheses."""
     match value:
         case arith.Binary() if value.mnemonic in _OPERATORS:
@@ -91,9 +91,7 @@ def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tupl
     return None
 
 
-def reduction_operator(
-    cell: Value, region: Region, uses: dict[Value, list[Op]], *, loosely: bool = False
-) -> str | None:
+def reduction_operator(cell: Value, region: Region, uses: dict[Value, list[Op]]) -> str | None:
     """The operator, if all that the region does with the cell is to accumulate into it."""
     operators: set[str] = set()
     accounted: set[Op] = set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect
 from typing import NamedTuple, TypeAlias
 
-from accfort.ir import acc, arith, fir
+from accfort.ir import acc, arith, fir, gpu
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.values import Numbering
 from accfort.ir.arith import constant_of
@@ -113,7 +113,7 @@ class Subscripts:
                 return frozenset({self.loop}).union(*map(self.inputs, controls))
         elif value not in self.order:
             return frozenset()
-        elif value.PURE:
+        elif value.PURE and not isinstance(value, gpu.Index):
             return frozenset().union(*map(self.inputs, value.operands()))
         elif isinstance(value, fir.Load) and (source := self.source(value)) is not None:
             return self.inputs(value.address if source is value else source)

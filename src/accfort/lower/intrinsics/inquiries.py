@@ -8,7 +8,7 @@ from accfort.diagnostics import CompileError
 from accfort.fortran import expressions as syntax
 from accfort.fortran.expressions import Expr, IntrinsicCall
 from accfort.fortran.shapes import whole_variable
-from accfort.ir import acc, fir, types
+from accfort.ir import acc, types
 from accfort.ir.analysis import memory
 from accfort.ir.core import Value
 from accfort.ir.types import I64
@@ -126,8 +126,7 @@ def _is_contiguous(frame: Frame, call: IntrinsicCall, array: Expr) -> Operand:
 
 def _loc(frame: Frame, call: IntrinsicCall, variable: Expr) -> Operand:
     address = frame.builder.address(designators.data(frame, variable))
-    if isinstance(room := memory.root_of(address), fir.Alloca):
-        room.sealed = False  # a Cray pointer may now lead there
+    memory.expose(address)
     return _answer(frame, call, address)
 
 

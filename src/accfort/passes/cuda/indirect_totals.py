@@ -8,13 +8,12 @@ compute it, it may not be valid for the others, so each update is made atomic in
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-
 from accfort.diagnostics import CompileError
-from accfort.ir import acc, arith, fir, gpu, types
+from accfort.ir import acc, fir, types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.reductions import reduction_operator
+from accfort.ir.analysis.subscripts import Subscripts
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.passes import replicas
@@ -24,12 +23,12 @@ _Access = fir.Load | fir.Store
 
 
 def convert_all(loop: acc.Loop, context: PassContext) -> None:
-    places = _Places(loop)
-    groups: dict[Hashable, list[_Access]] = {}
+    subscripts = Subscripts(loop)
+    groups: dict[int, list[_Access]] = {}
     for op in loop.body.walk():
         if isinstance(op, _Access) and _is_indirect(op.address, loop):
-            if (key := places.key(op.address)) is not None:
-                groups.setdefault(key, []).append(op)
+            if not subscripts.inputs(op.address):
+                groups.setdefault(subscripts.numbering.of(op.address), []).append(op)
     for accesses in groups.values():
         if len({type(op) for op in accesses}) == 2:
             _convert(loop, accesses, context)
@@ -42,32 +41,6 @@ def _is_indirect(address: Value, loop: acc.Loop) -> bool:
     return is_shared and root is not address and types.is_simple(held)
 
 
-class _Places:
-    def __init__(self, loop: acc.Loop) -> None:
-        self.body, self.writes = loop.body, memory.Writes(loop.body)
-        self.repoints = any(memory.is_address(op.value) for op in loop.body.all(fir.Store))
-        self.numbers: dict[Hashable, int] = {}
-        self.keys: dict[Value, Hashable | None] = {}
-
-    def key(self, value: Value) -> Hashable | None:
-        """The same for equal values, and None for one that may differ between iterations."""
-        if value not in self.keys:
-            self.keys[value] = self._find(value) if self.body.contains(value) else value
-        return self.keys[value]
-
-    def _find(self, value: Value) -> int | None:
-        if isinstance(value, fir.Load):
-            if self.repoints if memory.is_address(value) else self.writes.may_change(value.address):
-                return None
-        elif not (isinstance(value, Op) and value.PURE) or isinstance(value, gpu.Index):
-            return None
-        assert isinstance(value, Op)
-        operands = tuple(map(self.key, value.operands()))
-        details = tuple(getattr(value, f.name) for f in value.FIELDS if "Value" not in f.kind)
-        whole = (value.op_name, value.type, details, operands)
-        return None if None in operands else self.numbers.setdefault(whole, len(self.numbers))
-
-
 def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> None:
     address, name = accesses[0].address, _name(accesses[0].address)
     originals = [op.address for op in accesses]
@@ -75,7 +48,7 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> N
         op.address = address
     uses = loop.body.uses()
     uses[address] = [*accesses]
-    operator = total_operator(address, loop.body, uses)
+    operator = reduction_operator(address, loop.body, uses)
     for op, original in zip(accesses, originals, strict=True):
         op.address = original
     certain = [op for op in accesses if always_runs(op, loop)]
@@ -155,9 +128,15 @@ def _update(store: fir.Store, accesses: list[_Access]) -> list[Op]:
 
 def _hoisted(value: Value, loop: acc.Loop) -> Value:
     builder, copies = Builder.before(loop), dict[Value, Value]()
+    source = Subscripts(loop).source
 
     def obtain(own: Value) -> None:
         if isinstance(own, Op) and own not in copies and loop.body.contains(own):
+            if isinstance(own, fir.Load) and (stored := source(own)) not in (None, own):
+                assert stored is not None
+                obtain(stored)
+                copies[own] = copies.get(stored, stored)
+                return
             for operand in own.operands():
                 obtain(operand)
             builder.move(own.clone(copies))
@@ -177,34 +156,3 @@ def _make_atomic(store: fir.Store, steps: list[Op], operator: str) -> None:
         extreme = builder.maximum if operator == "max" else builder.minimum
         builder.add(fir.Result(copies[store.value] if steps else extreme(old, store.value)))
     store.erase()
-
-
-def total_operator(cell: Value, region: Region, uses: dict[Value, list[Op]]) -> str | None:
-    return (
-        "add"
-        if _is_complex_sum(cell, uses)
-        else reduction_operator(cell, region, uses, loosely=True)
-    )
-
-
-def _is_complex_sum(cell: Value, uses: dict[Value, list[Op]]) -> bool:
-    def total_in(part: Value, mnemonic: str) -> Value | None:
-        """The load of the cell to whose real or imaginary part this one adds."""
-        if isinstance(part, arith.ComplexPart) and part.mnemonic == mnemonic:
-            load = part.operand
-            is_total = isinstance(load, fir.Load) and load.address is cell
-            return load if is_total and len(uses[part]) == 1 and len(uses[load]) == 2 else None
-        if not isinstance(part, arith.Binary) or len(uses[part]) > 1:
-            return None
-        sides = {"arith.addf": [part.left, part.right], "arith.subf": [part.left]}
-        return next(
-            filter(None, (total_in(s, mnemonic) for s in sides.get(part.mnemonic, ()))), None
-        )
-
-    accounted: set[Value | None] = set()
-    for store in uses[cell]:
-        if isinstance(store, fir.Store) and isinstance(store.value, arith.MakeComplex):
-            load = total_in(store.value.real, "complex.re")
-            if load is not None and load is total_in(store.value.imaginary, "complex.im"):
-                accounted.update([store, load])
-    return accounted.issuperset(uses[cell])

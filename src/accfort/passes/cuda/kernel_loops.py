@@ -12,12 +12,13 @@ from accfort.ir import acc, cuf, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import directly_nested_loops
 from accfort.ir.analysis.liveness import Liveness
+from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
 from accfort.passes import replicas
 from accfort.passes.context import PassContext
 from accfort.passes.cuda import indirect_totals
-from accfort.passes.cuda.indirect_totals import always_runs, may_be_private, total_operator
+from accfort.passes.cuda.indirect_totals import always_runs, may_be_private
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -37,7 +38,7 @@ def _classify(loop: acc.Loop, context: PassContext) -> None:
         users = uses[cell]
         if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
             continue
-        operator = total_operator(cell, loop.body, uses)
+        operator = reduction_operator(cell, loop.body, uses)
         if operator and not replicas.is_loop_index(users):
             copies.append(replicas.reduction(cell, operator))
             context.report.remark(loop.location, f"implicit reduction({operator}: {cell.name})")

@@ -134,7 +134,7 @@ class _Function:
         start: Builder,
         end: Builder,
     ) -> Value:
-        operator, is_loop = clause.operator, isinstance(owner, acc.Loop)
+        operator, is_loop = clause.rule, isinstance(owner, acc.Loop)
         is_ordered = isinstance(owner, acc.Loop) and owner.mode == "seq"
         for step in () if is_ordered else accumulating_steps(clause, owner.body):
             step.free_order()
@@ -210,14 +210,16 @@ class _Function:
                 builder,
                 [total, part],
                 clause,
-                lambda a, b: totals.combine(builder, clause.operator, a, b),
+                lambda a, b: totals.combine(builder, clause.rule, a, b),
             )
 
         if extents:
             with builder.inside(builder.add(loop).body), builder.loops([gangs]) as (gang,):
                 add(builder.element(target, indices), gang, indices)
         else:
-            total = acc.Reduction(var_ptr=target, operator=clause.operator, type=target.type)
+            total = acc.Reduction(
+                var_ptr=target, operator=clause.operator, compares=clause.compares, type=target.type
+            )
             loop.reductions.append(builder.add(total))
             with builder.inside(builder.add(loop).body):
                 add(total, indices[0], [])
