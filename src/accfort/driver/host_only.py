@@ -27,7 +27,7 @@ def with_views(invocation: Invocation, source: Source, text: str) -> str | None:
         blocks.open_all()
         blocks.close_all()
     except CompileError as error:  # gfortran has accepted the file
-        risk = "a 'contiguous' dummy may get a copy that is not present on the device"
+        risk = "an argument may be a copy that is not present on the device"
         report.warn(error.location, f"accfort cannot read this file, so {risk}: {error.text}")
         editor = None
     for warning in [] if invocation.request.on("quiet") else report.warnings:

@@ -51,6 +51,7 @@ def dialect_of(invocation: Invocation, source: Source) -> Dialect:
         fixed_line_length=source.fixed_line_length,
         d_lines_as_code=request.on("d_lines"),
         openmp=request.on("openmp"),
+        offloads_openmp=request.offloads_openmp,
         openacc=request.openacc,
         cuda=source.is_cuda,
         stdpar=request.on("stdpar"),

@@ -44,7 +44,7 @@ class Survey:
         self.has_directives = False
         self.has_concurrent_loops = False
         self.may_have_openmp_target = False
-        self._names_contiguous = False
+        self._may_copy = False
         self.includes: list[str] = []
         self.written_modules: list[str] = []  # the paths that gfortran may write
         self._source = source
@@ -74,10 +74,11 @@ class Survey:
         return self.has_directives or any(read_comment(path) for path in self.used_modules)
 
     @property
-    def sees_contiguous_dummies(self) -> bool:
+    def may_copy_arguments(self) -> bool:
+        """In line, where the runtime does not see it."""
         if not self._invocation.request.may_offload:
             return False
-        return self._names_contiguous or any(map(_has_contiguous_dummy, self.used_modules))
+        return self._may_copy or any(map(_has_contiguous_dummy, self.used_modules))
 
     @property
     def has_main_program(self) -> bool:
@@ -93,7 +94,7 @@ class Survey:
         joined = _join_fixed(lowered, source) if source.fixed_form else _join_free(lowered)
         statements = f"\n{joined}\n".translate(_WITHOUT_BLANKS)
         self.has_concurrent_loops |= "concurrent(" in statements
-        self._names_contiguous |= "contiguous" in statements
+        self._may_copy |= "contiguous" in statements or _passes_components(statements)
         if "$omp" in lowered and self._invocation.request.offloads_openmp:
             said = "".join(re.findall(r"\$omp[ \t&]*(.*)", lowered))
             self.may_have_openmp_target |= bool(re.search(_TARGET, said))
@@ -127,6 +128,17 @@ def _check_line_ends(file: str, text: str) -> None:
                 "line end; save the file with LF or CRLF line ends",
                 place=f"{file}:{line}:1",
             )
+
+
+def _passes_components(statements: str) -> bool:
+    """Whether an argument may be `a%x`, with `a` a section, or an array that this file declares."""
+    if "%" not in statements:
+        return False
+    arrays = set()
+    for declared in re.findall(r"\n(?:type|class)\(\w+\)(.*)", statements):
+        arrays.update(re.findall(r"\w+" if "dimension(" in declared else r"\w+(?=\()", declared))
+    owners = re.findall(r"(\b\w+|:[^()\n]*\))(?=(?:%\w+)+(?:\([^()\n]*\))?[,)])", statements)
+    return any(owner in arrays or owner[0] == ":" for owner in owners)
 
 
 def _has_contiguous_dummy(module_file: str) -> bool:

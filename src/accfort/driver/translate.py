@@ -139,7 +139,7 @@ def _plain_command(
     # -frecursive would put a main program's arrays on the stack, where they may not fit.
     recursive = not survey.has_main_program
     command = [*invocation.fortran_command(recursive=recursive), *language_and_path(source.given)]
-    if invocation.request.goal == "check" or not survey.sees_contiguous_dummies:
+    if invocation.request.goal == "check" or not survey.may_copy_arguments:
         return command
     asking = [word for word in command if word not in ("-w", "--no-warnings")]
     asking += ["-fsyntax-only", "-Wno-error", "-Warray-temporaries", "-fdiagnostics-show-option"]

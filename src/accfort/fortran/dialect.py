@@ -12,6 +12,7 @@ class Dialect:
     fixed_line_length: int | None = 72  # None: no limit
     d_lines_as_code: bool = False
     openmp: bool = False  # `!$ ` lines are code
+    offloads_openmp: bool = False  # its target directives are not left to gfortran
     openacc: bool = True  # else `!$acc` and `!@acc` lines are comments
     cuda: bool = False  # CUDA Fortran; `!@cuf` lines are code
     stdpar: bool = False  # `do concurrent` is a kernel

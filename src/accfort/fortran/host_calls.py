@@ -8,15 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from accfort.diagnostics import CompileError
 from accfort.fortran import kinds, syntax
-from accfort.fortran.analysis import analyze_target
+from accfort.fortran.analysis import analyze, analyze_target, defined_assignment
 from accfort.fortran.calls import specific_bindings
+from accfort.fortran.declarations import generic_name
 from accfort.fortran.expression_parser import parse_expression
 from accfort.fortran.expressions import Expr, ProcedureCall, subexpressions
-from accfort.fortran.patterns import outline
+from accfort.fortran.patterns import outline, split
 from accfort.fortran.statement_kinds import Kind, action_of, parts_of
 from accfort.fortran.symbols import (
     Attribute,
@@ -31,6 +33,8 @@ from accfort.fortran.text import Text
 _STRING_OR_NAME = re.compile(r"""'[^']*'|"[^"]*"|%\s*[\w$]+|\d[\w$]*|([a-z][\w$]*)""", re.I)
 _DESIGNATOR = re.compile(r"[\w$]+(?:\s*%\s*[\w$]+|\s*\(#*\))*")
 _MAY_BE_BOUND = re.compile(r"%\s*[\w$]+\s*\(#*\)$")
+_OPERATOR = re.compile(r"\.[a-z]+\.|\*\*|//|[=/<>]=|[-+*/<>=]", re.I)
+CONDITIONAL = (Kind.IF, Kind.ELSE_IF, Kind.IF_STATEMENT, Kind.DO_WHILE)
 _IMPLICIT = Interface(None, None)
 
 
@@ -64,8 +68,8 @@ def calls_in(kind: Kind, text: Text, scope: Scope) -> Iterator[HostCall]:
         start = called.offset - text.offset
         if call := call_of(called, scope, is_function=False):
             yield call
-    for token in _STRING_OR_NAME.finditer(text.string):
-        if token[1] and token.start() != start:
+    for token in _names_in(text):
+        if token.start() != start:
             rest = text.part(token.start())
             if not re.match(r"\s*[(%]", rest.string[len(token[1]) :]):
                 continue
@@ -76,6 +80,60 @@ def calls_in(kind: Kind, text: Text, scope: Scope) -> Iterator[HostCall]:
                 if not isinstance(symbol, Variable) or _MAY_BE_BOUND.search(found[0]):
                     if call := call_of(rest.part(0, found.end()), scope, is_function=True):
                         yield call
+
+
+def operations_in(kind: Kind, text: Text, scope: Scope) -> Iterator[HostCall]:
+    """The defined operations and assignment, if one might have a `contiguous` dummy."""
+    if not _sees_contiguous_operand(text, scope):
+        return
+    texts = [parts_of(kind, text)["condition"]] if kind in CONDITIONAL else []
+    kind, action = action_of(kind, text)
+    found: list[Expr] = []
+    with suppress(CompileError):
+        if kind is Kind.ASSIGNMENT and not (parts := parts_of(kind, action)).get("arrow"):
+            texts.append(parts["value"])
+            sides = analyze_target(parts["target"], scope), analyze(parts["value"], scope)
+            if call := defined_assignment(*sides, scope):
+                yield _as_call(call)
+        elif kind in (Kind.PRINT, Kind.WRITE):
+            texts += split(parts_of(kind, action)["items"])
+        elif kind is Kind.CALL:
+            node = parse_expression(parts_of(kind, action)["call"])
+            texts += [item.value.text for item in getattr(node, "items", ())]
+    for each in texts:
+        with suppress(CompileError):
+            found += subexpressions(analyze(each, scope))
+    for expr in found:
+        if isinstance(expr, ProcedureCall):
+            if not isinstance(parse_expression(expr.text), syntax.Application):
+                yield _as_call(expr)
+
+
+def _as_call(call: ProcedureCall) -> HostCall:
+    items = [syntax.Item(None, parse_expression(given.text)) for given in call.arguments if given]
+    callee = Callee(call.procedure.interface, None, call.procedure)
+    node = syntax.Application(call.text, syntax.Node(call.text), items)
+    return HostCall(node, [callee], is_function=callee.interface.result is not None)
+
+
+def _sees_contiguous_operand(text: Text, scope: Scope) -> bool:
+    symbols = {found.lower() for found in _OPERATOR.findall(text.string)}
+    keys = {"assignment(=)" if s == "=" else generic_name(Text(f"operator({s})")) for s in symbols}
+    named = (_symbol(token[1].lower(), scope) for token in _names_in(text))
+    types = {symbol.type.derived for symbol in named if isinstance(symbol, Variable)} - {None}
+    try:
+        generics = (scope.lookup(key) for key in keys)
+        procedures = [p for g in generics if isinstance(g, Generic) for p in g.specifics]
+        bindings = (b for type in types for key in keys for b in specific_bindings(type, key))
+        procedures += [binding.procedure for binding in bindings if binding.procedure]
+        dummies = [d for procedure in procedures for d in procedure.interface.dummies or ()]
+    except CompileError:
+        return False
+    return any(isinstance(d, Variable) and d.has(Attribute.CONTIGUOUS) for d in dummies)
+
+
+def _names_in(text: Text) -> Iterator[re.Match[str]]:
+    return (token for token in _STRING_OR_NAME.finditer(text.string) if token[1])
 
 
 def call_of(text: Text, scope: Scope, *, is_function: bool) -> HostCall | None:

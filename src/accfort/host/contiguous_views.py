@@ -2,7 +2,7 @@
 
 gfortran copies an argument in line if the dummy is `contiguous` and the actual is not simply
 contiguous, even where it has no gaps, and for any dummy if it is a component of an array's
-elements. It leaves a contiguous pointer alone, so
+elements, or the declared part of polymorphic ones. It leaves a contiguous pointer alone, so
 
     call smooth(a(1:n, :, k))
 
@@ -19,7 +19,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from accfort.diagnostics import CompileError, Report
@@ -28,7 +28,13 @@ from accfort.fortran.analysis import analyze_target
 from accfort.fortran.designators import root
 from accfort.fortran.expression_parser import parse_expression
 from accfort.fortran.expressions import ArrayRef, ComponentRef, Expr, VariableRef
-from accfort.fortran.host_calls import HostCall, calls_in, may_have_effects
+from accfort.fortran.host_calls import (
+    CONDITIONAL,
+    HostCall,
+    calls_in,
+    may_have_effects,
+    operations_in,
+)
 from accfort.fortran.host_places import Place, is_masked
 from accfort.fortran.shapes import whole_variable
 from accfort.fortran.statement_kinds import Kind, action_of, parts_of
@@ -45,8 +51,7 @@ from accfort.host.statement_blocks import (
     type_name,
 )
 
-_WRITES_BACK, _ONLY_CHANGES, _IS_POINTER = 1, 2, 4  # as in runtime/packing.c
-_CONDITIONAL = (Kind.IF, Kind.ELSE_IF, Kind.IF_STATEMENT, Kind.DO_WHILE)
+_WRITES_BACK, _ONLY_CHANGES, _IS_POINTER, _IS_CLASS = 1, 2, 4, 8  # as in runtime/packing.c
 _NOT_AT_ONCE = (
     *(Kind.ELSE_IF, Kind.DO_WHILE, Kind.ELSE_WHERE),
     *(Kind.FORALL, Kind.FORALL_STATEMENT, Kind.DO_CONCURRENT),
@@ -87,7 +92,8 @@ class Views:
         text = place.statement.text
         pieces: _Pieces = []
         guarded: list[str] = []  # what must run between an `if` and its action
-        for call in calls_in(place.kind, text, place.scope):
+        asked = place.kind, text, place.scope
+        for call in (*calls_in(*asked), *operations_in(*asked)):
             for argument in self.arguments(call, place):
                 try:
                     pieces += _View(self, argument, place, unit).pieces(places, guarded)
@@ -115,7 +121,8 @@ class Views:
             if not any(part.shape for part in path) or path[0].has(Attribute.PARAMETER):
                 continue
             dummies = [call.dummy(callee, position) for callee in call.callees]
-            if len(path) == 1 and not any(map(_is_contiguous, dummies)):
+            may_be_part = len(path) > 1 or path[0].type.polymorphic
+            if not may_be_part and not any(map(_is_contiguous, dummies)):
                 continue
             try:
                 operand = operand_of(item.value, item.value.text.string, place)
@@ -138,7 +145,9 @@ class Views:
                 continue
             wants_copy = not operand.is_contiguous and any(_is_contiguous(d) for _, d in takers)
             is_string = operand.type.category is Category.CHARACTER
-            if wants_copy or (operand.is_spread and not is_string):
+            wants_copy |= operand.is_spread and not is_string
+            wants_copy |= operand.type.polymorphic and all(_is_typed(d) for _, d in takers)
+            if wants_copy:
                 is_read = all(isinstance(d, Variable) and d.intent is Intent.IN for _, d in takers)
                 is_read |= path[0].intent is Intent.IN and not _has(expr, Attribute.POINTER)
                 # The rest of a function's statement runs before the view ends.
@@ -174,16 +183,17 @@ class _View:
         argument, blocks, place = self.argument, self.blocks, self.place
         text, expr = argument.node.text, argument.expr
         records = _records(expr)
-        by_pointer = bool(records) or _has(expr, Attribute.POINTER)
-        if not by_pointer and _root_variable(expr) in self.views.spread_roots:
+        is_class = expr.type.polymorphic
+        by_pointer = not is_class and (bool(records) or _has(expr, Attribute.POINTER))
+        if not by_pointer and not is_class and _root_variable(expr) in self.views.spread_roots:
             if not _has(expr, Attribute.TARGET):
                 raise Inexpressible("it has a pointer at a component of an array; make it a target")
             by_pointer = True
         condition = None
-        if place.kind in _CONDITIONAL:
+        if place.kind in CONDITIONAL:
             condition = parts_of(place.kind, place.statement.text)["condition"]
             condition = condition if text.offset < _end(condition).offset else None
-        pointer = None if records else _sectioned_pointer(expr)
+        pointer = None if records or is_class else _sectioned_pointer(expr)
         name, interface = self.view_interface(by_pointer, pointer)
         own = Block()  # apart, until nothing can fail
         pieces = [(text, self.pointer_at(records, own))] if records else []
@@ -195,7 +205,7 @@ class _View:
         block.before.append(f"{holder} = 0")
         is_guarded = place.kind is Kind.IF_STATEMENT and condition is None
         (guarded if is_guarded else block.before).extend(own.before)
-        flags = argument.flags | _IS_POINTER * by_pointer
+        flags = argument.flags | _IS_POINTER * by_pointer | _IS_CLASS * is_class
         rest = f", {holder}, {flags}_8{_origin(expr) if pointer else ''})"
         pieces = [(_start(text), f"{name}("), *pieces, (_end(text), rest)]
         if condition is not None:
@@ -213,19 +223,24 @@ class _View:
 
     def view_interface(self, by_pointer: bool, pointer: Expr | None) -> tuple[str, list[str]]:
         operand = self.argument.operand
-        written = type_name(operand.type, self.place.scope, self.unit)
+        written = type_name(replace(operand.type, polymorphic=False), self.place.scope, self.unit)
+        given = written.spec
         shape, result, optional, words = deferred_shape(operand.rank), written.spec, True, "++++++"
         if operand.type.category is Category.CHARACTER:
             if operand.has(Attribute.OPTIONAL):
                 raise Inexpressible("it is an optional array of strings")
             result, optional, words = result.replace("*", "len(x)"), False, "+-+++++"
+        if operand.type.polymorphic:
+            if operand.whole is None or operand.has(Attribute.OPTIONAL):
+                raise Inexpressible("it is polymorphic, and a section or optional")
+            given, optional = given.replace("type", "class", 1), False
         attributes = ["pointer" if by_pointer else "target", *["optional"] * optional]
         whole = deferred_shape(pointer.rank if pointer else 1)
-        name = self.blocks.stub("accfort_view", words, (written, shape, by_pointer, whole))
+        name = self.blocks.stub("accfort_view", words, (written, given, shape, by_pointer, whole))
         return name, [
             f"pure function {name}(x, holder, flags, whole, firsts) result(p)",
             *written.access,
-            f"{written.spec}, intent(in), {', '.join(attributes)} :: x{shape}",
+            f"{given}, intent(in), {', '.join(attributes)} :: x{shape}",
             "integer(8), intent(in), target :: holder, flags",
             f"{written.spec}, intent(in), pointer, optional :: whole{whole}",
             "integer(8), intent(in), optional :: firsts(*)",
@@ -264,7 +279,7 @@ class _View:
         block.interfaces[name] = [
             f"pure function {name}(x) result(p)",
             *outer.access,
-            f"{outer.spec}, intent(in), target, optional :: x{shape}",
+            f"{outer.spec}, intent(in), target :: x{shape}",
             f"{outer.spec}, pointer :: p{shape}",
             "end function",
         ]
@@ -277,6 +292,10 @@ class _View:
 
 def _is_contiguous(dummy: object) -> bool:
     return isinstance(dummy, Variable) and dummy.has(Attribute.CONTIGUOUS)
+
+
+def _is_typed(dummy: object) -> bool:
+    return isinstance(dummy, Variable) and dummy.type.category is Category.DERIVED
 
 
 def _takes(dummy: object, operand: Operand) -> bool:
@@ -316,13 +335,9 @@ def _has_elements(expr: Expr) -> bool:
     if first.variable.shape and first.variable.shape.kind is ShapeKind.ASSUMED_RANK:
         return False
     selector = first.variable.selector
-    if (
-        selector is not None
-        and selector.rank
-        and (_records(selector) or not _has_elements(selector))
-    ):
-        return False
-    return not any(part.rank and part.type.polymorphic for part in _parts(expr))
+    if selector is None or not selector.rank:
+        return True
+    return not _records(selector) and _has_elements(selector)
 
 
 def _records(expr: Expr) -> Expr | None:

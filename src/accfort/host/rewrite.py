@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from accfort.diagnostics import Report
 from accfort.fortran.dialect import Dialect
-from accfort.fortran.host_places import host_places
+from accfort.fortran.host_places import host_places, host_units
 from accfort.fortran.program import Program
 from accfort.fortran.units import Unit
 from accfort.host import (
     cuda_launches,
     cuda_procedures,
     cudafor_names,
+    function_results,
     host_data,
     local_pointers,
     main_arrays,
     openmp,
 )
+from accfort.host.contiguous_views import Views
 from accfort.host.cuda.declarations import strip_attributes
 from accfort.host.cuda.deferred_shapes import redeclare_statics
 from accfort.host.cuda.host_forms import guard_device_data
 from accfort.host.editor import Editor
 from accfort.host.implicit_variables import mentions
 from accfort.host.site_block import SiteBlock
+from accfort.host.statement_blocks import StatementBlocks
 from accfort.ir import acc, fir
 
 _DO_LABEL = re.compile(r"^((?:\w+\s*:)?\s*do\s*)\d+", re.I)
@@ -57,8 +61,22 @@ def rewrite(module: fir.Module, program: Program, dialect: Dialect, report: Repo
         cuda_procedures.rewrite_procedures(rewriter.editor, program)
     if dialect.cuda or program.uses_cuda_data():
         guard_device_data(rewriter.editor, program)
+    blocks, places = StatementBlocks(rewriter.editor), host_units(program.units)
+    Views(blocks, places, report).insert()
+    exits = {unit: function_results.watch_result(unit, blocks) for unit in places}
+    for unit in places:
+        function_results.watch_assignments(unit, places[unit], program, blocks)
+    blocks.open_all()
     for function in fir.functions(module, "host"):
         rewriter.place_all(function, units[function.location])
+    for unit, statements in exits.items():
+        for index in [*unit.returns, unit.end] if statements else []:
+            rewriter.endings[index] += statements
+    for index, statements in rewriter.endings.items():
+        rewriter.before_leaving(index, statements)
+    blocks.close_all()
+    if dialect.offloads_openmp:
+        openmp.refuse_target(rewriter.editor)
     if dialect.cuda:
         redeclare_statics(program, rewriter.editor)
         strip_attributes(rewriter.editor)
@@ -77,6 +95,7 @@ class _Rewriter:
         self.program = program
         self.dialect = dialect
         self.report = report
+        self.endings: dict[int, list[str]] = defaultdict(list)  # what precedes each way out
         self.shared_labels = program.do_loops_sharing_labels()
         self.editor = Editor(program.source, fixed_form=dialect.fixed_form)
 
@@ -86,7 +105,6 @@ class _Rewriter:
         if enclosed and unit.first_executable:
             named = mentions(host_places(unit), enclosed)
             self.editor.insert_after(unit.first_executable - 1, named)
-        endings: dict[int, list[str]] = {}
         for site in sites:
             block = SiteBlock(site, self.file, is_pure=unit.is_pure)
             if site.position == "instead":
@@ -108,9 +126,7 @@ class _Rewriter:
                 self.editor.insert_after(site.source[0] - 1, block.statements())
             else:
                 for index in site.source:
-                    endings.setdefault(index, []).extend(block.statements())
-        for index, statements in endings.items():
-            self.before_leaving(index, statements)
+                    self.endings[index] += block.statements()
 
     def replace(self, block: SiteBlock) -> None:
         """The region stays, though it never runs, so that gfortran checks it."""

@@ -63,7 +63,13 @@ IN_EVERY_LINK void __wrap__gfortran_internal_unpack(const afrt_descriptor *array
 
 /* ---- Where it would copy in line, host/contiguous_views.py has it call these ---- */
 
-enum { WRITES_BACK = 1, ONLY_CHANGES = 2, IS_POINTER = 4 };
+enum { WRITES_BACK = 1, ONLY_CHANGES = 2, IS_POINTER = 4, IS_CLASS = 8 };
+
+/* The start of a type's table, to which a polymorphic array points from behind its descriptor. */
+typedef struct {
+    int32_t hash;
+    size_t size;
+} type_table;
 
 typedef struct {
     afrt_section section;
@@ -138,6 +144,11 @@ IN_EVERY_LINK void accfort_view(afrt_descriptor *result, const afrt_descriptor *
      * wrongly, may its element size be. */
     ptrdiff_t unit = result->span = (ptrdiff_t)result->element_size;
     if (*flags & IS_POINTER && array->span > unit) unit = array->span;
+    if (*flags & IS_CLASS) {
+        const type_table *table;
+        memcpy(&table, array->dims + result->rank, sizeof table);
+        unit = (ptrdiff_t)table->size;
+    }
     afrt_section section;
     describe(&section, array, result->element_size, unit);
     if (pointer && unit != result->span) section.base = first_element(pointer, firsts);
@@ -146,12 +157,7 @@ IN_EVERY_LINK void accfort_view(afrt_descriptor *result, const afrt_descriptor *
 
 /* Points `result` at the array as it is, though that may be no target. */
 IN_EVERY_LINK void accfort_view_records(afrt_descriptor *result, const afrt_descriptor *array) {
-    if (!array || !array->base) {
-        result->base = NULL;
-        memset(result->dims, 0, (size_t)result->rank * sizeof result->dims[0]);
-        return;
-    }
-    memcpy(result, array, sizeof *array + (size_t)result->rank * sizeof array->dims[0]);
+    memcpy(result, array, sizeof *array + (size_t)array->rank * sizeof array->dims[0]);
     result->span = (ptrdiff_t)array->element_size;
     result->offset = 0;
     for (int d = 0; d < array->rank; d++)
