@@ -49,8 +49,7 @@ def _watch_variables(compute: acc.Compute, maps: list[acc.MapInfo], by_callees: 
     ]
     uses = compute.body.uses() if pointers else {}
     for item, variable in pointers:
-        users = uses.get(item, [])
-        writers = [op for op in users if _assigns(op, item) and not _is_scratch(op, users)]
+        writers = _writers(compute, item, uses)
         calls = compute.body.all(fir.Call) if variable.uniq_name in by_callees else []
         if not writers and not calls:
             continue
@@ -72,6 +71,18 @@ def _watch_declared(compute: acc.Compute) -> None:
     compute.data_operands.append(builder.add(watch))
 
 
+def _writers(compute: acc.Compute, pointer: Value, uses: dict[Value, list[Op]]) -> list[Op]:
+    users = uses.get(pointer, [])
+    found: list[Op] = []
+    for op in users:
+        if isinstance(op, acc.Firstprivate) and op.last and isinstance(compute, acc.Parallel):
+            # Each gang has a last value, also one in which no iteration has assigned it.
+            found += [own for own in _writers(compute, op, uses) if isinstance(own, fir.Store)]
+        elif _assigns(op, pointer) and not _is_scratch(op, users):
+            found.append(op)
+    return found
+
+
 def _assigns(op: Op, pointer: Value) -> bool:
     if isinstance(op, acc.Firstprivate):
         return op.last is not None
@@ -82,7 +93,7 @@ def _assigns(op: Op, pointer: Value) -> bool:
 def _is_scratch(writer: Op, users: list[Op]) -> bool:
     """Iterations that run together, and both set and use one pointer, leave it undefined."""
     loops = [op for op in writer.ancestors() if isinstance(op, acc.Loop) and op.levels()]
-    readers = [user for user in users if not isinstance(user, fir.Store)]
+    readers = [op for op in users if not isinstance(op, fir.Store | acc.Replica | acc.Loop)]
     return any(loop.body.contains(reader) for loop in loops for reader in readers)
 
 
