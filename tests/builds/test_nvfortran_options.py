@@ -28,6 +28,18 @@ def test_what_would_change_the_meaning_is_refused_by_name(option):
         parse([option])
 
 
+def test_a_later_option_undoes_an_earlier_one(build_and_run):
+    source = """
+        integer :: kinds(3)
+        !$acc serial
+        kinds = [kind(1.0), kind(1d0), kind(1)]
+        !$acc end serial
+        print '(6i1)', kinds, kind(1.0), kind(1d0), kind(1)
+        end
+    """
+    assert build_and_run(source, "-r8", "-i8", "-r4", "-i4") == "484484\n"
+
+
 def test_gfortran_takes_every_translation(accfort, write):
     rows = [row for rows in SECTIONS.values() for row in rows if row.becomes is not None]
     words = [row.usage for row in rows if row.usage == row.name and row.becomes[:2] in ("-f", "-O")]

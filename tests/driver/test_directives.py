@@ -177,6 +177,44 @@ def test_options_that_device_code_cannot_follow(accfort, write, option):
     assert f"a.f90:1:1: error: '{option}'" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("option", "line", "statement"),
+    [("-fshort-enums", 2, "e = 1"), ("-fcoarray=lib", 5, "x%n = 1")],
+)
+def test_options_that_change_a_layout_in_device_code(accfort, write, option, line, statement):
+    source = f"""enum, bind(c)
+          enumerator :: red
+        end enum
+        type t
+          real, allocatable :: v(:)
+          integer :: n
+        end type
+        type(t) :: x
+        integer(kind(red)) :: e(4)
+        !$acc serial
+        {statement}
+        !$acc end serial
+        end
+    """
+    result = accfort("-c", option, write("a.f90", source), check=False)
+    assert result.returncode == 1
+    assert f"a.f90:{line}:" in result.stderr
+    assert option in result.stderr
+
+
+def test_a_continued_string_is_not_padded_on_request(build_and_run):
+    source = """\
+      character(80) s
+!$acc serial
+      s = 'ab
+     &cd'
+!$acc end serial
+      print '(a)', trim(s)
+      end
+"""
+    assert build_and_run(source, "-fno-pad-source", name="main.f") == "abcd\n"
+
+
 def test_kernels_in_a_shared_library(accfort, run, write, tmp_path):
     write("total.f90", SUM.replace("program main", "subroutine add_up"))
     accfort("-shared", "-fPIC", "total.f90", "-o", "libtotal.so")

@@ -163,6 +163,9 @@ _SOURCE = (
     _shared("-ffree-form", "Free form, whatever the suffix", form="free"),
     _shared("-ffixed-form", "Fixed form, whatever the suffix", form="fixed"),
     _shared("-ffixed-line-length-<n>", "The last column of fixed form, or `none`", columns="{}"),
+    _shared(
+        "-fpad-source", "A continued string takes blanks up to that column (default)", pad="on"
+    ),
     _shared("-fd-lines-as-code", "In fixed form, `D` in column 1 is a blank", d_lines="on"),
     _shared("-fd-lines-as-comments", "It starts a comment", d_lines="off"),
     _shared("-fopenmp", "OpenMP in host code; `!$` lines are code", openmp="on"),
@@ -194,6 +197,14 @@ _KINDS = (
     _shared("-funderscoring", "External names end in an underscore (default)", underscore="on"),
     _shared("-fsecond-underscore", "Names with an underscore get two", second_underscore="on"),
     _shared("-fpack-derived", "Derived types have no padding", pack_derived="on"),
+    _shared(
+        "-fshort-enums", "Enumerators have the least kind; device code refuses them", enums="on"
+    ),
+    _shared(
+        "-fcoarray=<mode>",
+        "With `lib`, device code refuses types with pointer or allocatable components",
+        coarray="{}",
+    ),
     _shared("-falign-commons", "Common blocks are padded (default)", align_commons="on"),
     _shared("-ff2c", "f2c's calling convention; only for files without directives", f2c="on"),
     _shared("-finit-local-zero", "Local variables start as zero, in device code too", init="zero"),
@@ -249,13 +260,12 @@ _TRAPS = {
 
 # Advice to nvfortran's optimizer, or its defaults. None changes what a valid program does.
 _WITHOUT_EFFECT = """
-    -r4 -i4 -Mnor8 -Mnoi8 -Mlarge_arrays -Minform=<level> -Mneginfo[=<topics>] -Mvect[=<settings>]
-    -Mnovect -Munroll[=<settings>] -Mnounroll -Minline[=<settings>] -Mnoinline -Mautoinline
-    -Mnoautoinline -Mipa[=<settings>] -Mnoipa -Mlre -Mnolre -Mpre -Mnopre -Mprefetch[=<settings>]
-    -Mnoprefetch -Mcache_align -Mdalign -Mfprelaxed[=<settings>] -Mnofprelaxed -Mfpapprox
-    -Mnofpapprox -Mnoflushz -Mnodaz -Mnoframe -Mnostack_arrays -Mallocatable=03 -Mstandard
-    -Mnostandard -Mnosave -Mchkstk -Mnomain -Mdwarf2 -Mdwarf3 -Mllvm -Knoieee -Ktrap=none
-    -notraceback
+    -Mlarge_arrays -Minform=<level> -Mneginfo[=<topics>] -Mvect[=<settings>] -Mnovect
+    -Munroll[=<settings>] -Mnounroll -Minline[=<settings>] -Mnoinline -Mautoinline -Mnoautoinline
+    -Mipa[=<settings>] -Mnoipa -Mlre -Mnolre -Mpre -Mnopre -Mprefetch[=<settings>] -Mnoprefetch
+    -Mcache_align -Mdalign -Mfprelaxed[=<settings>] -Mnofprelaxed -Mfpapprox -Mnofpapprox -Mnoflushz
+    -Mnodaz -Mnoframe -Mallocatable=03 -Mstandard -Mnostandard -Mchkstk -Mnomain -Mdwarf2 -Mdwarf3
+    -Mllvm -Knoieee -Ktrap=none -notraceback
     """.split()  # noqa: SIM905
 
 _NVFORTRAN = (
@@ -287,6 +297,10 @@ _NVFORTRAN = (
     _translated("-Mr8", "-fdefault-real-8 -fdefault-double-8"),
     _translated("-i8", "-fdefault-integer-8"),
     _translated("-Mi8", "-fdefault-integer-8"),
+    _translated("-r4", "-fno-default-real-8 -fno-default-double-8"),
+    _translated("-Mnor8", "-fno-default-real-8 -fno-default-double-8"),
+    _translated("-i4", "-fno-default-integer-8"),
+    _translated("-Mnoi8", "-fno-default-integer-8"),
     _translated("-Mpreprocess", "-cpp"),
     _translated("-Mfree", "-ffree-form"),
     _translated("-Mfreeform", "-ffree-form"),
@@ -305,10 +319,12 @@ _NVFORTRAN = (
     _translated("-Mnobackslash", "-fbackslash"),
     _translated("-Mrecursive", "-frecursive"),
     _translated("-Msave", "-fno-automatic"),
+    _translated("-Mnosave", "-fautomatic"),
     _translated("-Mbounds", "-fcheck=bounds"),
     _translated("-Mnobounds", "-fcheck=no-bounds"),
     _translated("-Mchkptr", "-fcheck=pointer"),
     _translated("-Mstack_arrays", "-fstack-arrays"),
+    _translated("-Mnostack_arrays", "-fno-stack-arrays"),
     _translated("-Mframe", "-fno-omit-frame-pointer"),
     _translated("-Minit-real=<value>", "-finit-real={}"),
     _translated("-Minit-integer=<value>", "-finit-integer={}"),

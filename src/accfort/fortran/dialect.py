@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 class Dialect:
     fixed_form: bool = False
     fixed_line_length: int | None = 72  # None: no limit
+    pads_source: bool = True  # a continued string takes in the blanks up to that column
     d_lines_as_code: bool = False
     openmp: bool = False  # `!$ ` lines are code
     offloads_openmp: bool = False  # its target directives are not left to gfortran
@@ -21,6 +22,8 @@ class Dialect:
     implicit_none: bool = False
     backslash: bool = False
     automatic: bool = True  # else local variables keep their values between calls
+    short_enums: bool = False
+    coarray_library: bool = False  # each pointer and allocatable component has a hidden token
     default_integer: int = 4  # also the default logical kind
     default_real: int = 4
     default_double: int = 8

@@ -41,7 +41,7 @@ def split_fixed_form(lines: list[Line], dialect: Dialect) -> list[SourceStatemen
     width = max(limit - _LABEL_COLUMNS - 1, 0) if limit else None
     statements: list[SourceStatement] = []
     for label, is_directive, fields in _continued_lines(lines, dialect, width):
-        for text, first, last in _statements_of(fields, width or 0):
+        for text, first, last in _statements_of(fields, (width or 0) * dialect.pads_source):
             if text.string:
                 statement = SourceStatement(len(statements), text, label, first, last, is_directive)
                 statements.append(statement)

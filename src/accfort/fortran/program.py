@@ -27,6 +27,7 @@ class Program:
         self.source = source
         self.units: list[Unit] = []
         self.library = file.library
+        self.dialect = file.dialect
         self._file = file
         for node in file.structure.units:
             self._add(node, None)

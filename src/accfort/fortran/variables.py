@@ -88,6 +88,12 @@ def data_object(scope: DeclaringScope, entity: Entity) -> Variable:
 
 def entity_type(scope: DeclaringScope, entity: Entity) -> Type:
     if entity.increment is not None:
+        if scope.dialect.short_enums:
+            raise CompileError(
+                entity.location,
+                f"'-fshort-enums' changes the kind of '{entity.name}', which a directive needs; "
+                "make it an integer constant, or leave that option out",
+            )
         return _ENUMERATOR_TYPE
     if entity.type is not None:
         type: Type | None = analyze_type(entity.type, scope)

@@ -42,7 +42,7 @@ class File:
         self.report = report
         self.captures = captures
         self.check_bounds = check_bounds
-        self.types = Types()
+        self.types = Types(coarray_library=program.dialect.coarray_library)
         self.images = Images(self.types, layout)
         self.functions: dict[str, fir.Function] = {}
         self.described: set[str] = set()  # the functions that have their acc.routine

@@ -18,7 +18,8 @@ def unsupported(location: Location, what: str, remedy: str) -> CompileError:
 
 
 class Types:
-    def __init__(self) -> None:
+    def __init__(self, *, coarray_library: bool = False) -> None:
+        self._coarray_library = coarray_library
         self._records: dict[DerivedType, types.Record] = {}
         self._names: set[str] = set()
 
@@ -45,6 +46,12 @@ class Types:
 
     def record(self, derived: DerivedType) -> types.Record:
         if derived not in self._records:
+            if self._coarray_library and (held := [*filter(has_descriptor, derived.components)]):
+                raise unsupported(
+                    held[0].location,
+                    f"the component '{held[0].name}', whose layout -fcoarray=lib changes,",
+                    "pass it to a procedure that has the directives",
+                )
             name = f"{derived.qualifier}.{derived.name}"
             while name in self._names:  # two blocks of one procedure may each define a `t`
                 name += "_"
