@@ -210,8 +210,8 @@ class _View:
         pieces = [(_start(text), f"{name}("), *pieces, (_end(text), rest)]
         if condition is not None:
             block.interfaces["accfort_view_end_after"] = self.ending_after_interface()
-            opening = f"0 /= accfort_view_end_after({holder}, merge(1_4, 0_4, "
-            return [(_start(condition), opening), *pieces, (_end(condition), "))")]
+            opening = f"accfort_view_end_after({holder}, [logical(1) :: "
+            return [(_start(condition), opening), *pieces, (_end(condition), "])")]
         block.interfaces["accfort_view_end"] = [
             "pure subroutine accfort_view_end(holder) bind(c)",
             _C_INT,
@@ -222,6 +222,7 @@ class _View:
         return pieces
 
     def view_interface(self, by_pointer: bool, pointer: Expr | None) -> tuple[str, list[str]]:
+        """Its names end in an underscore, so that they differ from the type's."""
         operand = self.argument.operand
         written = type_name(replace(operand.type, polymorphic=False), self.place.scope, self.unit)
         given = written.spec
@@ -229,7 +230,7 @@ class _View:
         if operand.type.category is Category.CHARACTER:
             if operand.has(Attribute.OPTIONAL):
                 raise Inexpressible("it is an optional array of strings")
-            result, optional, words = result.replace("*", "len(x)"), False, "+-+++++"
+            result, optional, words = result.replace("*", "len(x_)"), False, "+-+++++"
         if operand.type.polymorphic:
             if operand.whole is None or operand.has(Attribute.OPTIONAL):
                 raise Inexpressible("it is polymorphic, and a section or optional")
@@ -238,13 +239,13 @@ class _View:
         whole = deferred_shape(pointer.rank if pointer else 1)
         name = self.blocks.stub("accfort_view", words, (written, given, shape, by_pointer, whole))
         return name, [
-            f"pure function {name}(x, holder, flags, whole, firsts) result(p)",
+            f"pure function {name}(x_, holder_, flags_, whole_, firsts_) result(p_)",
             *written.access,
-            f"{given}, intent(in), {', '.join(attributes)} :: x{shape}",
-            "integer(8), intent(in), target :: holder, flags",
-            f"{written.spec}, intent(in), pointer, optional :: whole{whole}",
-            "integer(8), intent(in), optional :: firsts(*)",
-            f"{result}, pointer, contiguous :: p{shape}",
+            f"{given}, intent(in), {', '.join(attributes)} :: x_{shape}",
+            "integer(8), intent(in), target :: holder_, flags_",
+            f"{written.spec}, intent(in), pointer, optional :: whole_{whole}",
+            "integer(8), intent(in), optional :: firsts_(*)",
+            f"{result}, pointer, contiguous :: p_{shape}",
             "end function",
         ]
 
@@ -253,10 +254,10 @@ class _View:
         pure = "pure " * (self.unit.is_pure or is_masked(self.place))
         return [
             f"{pure}function accfort_view_end_after(holder, condition) result(same) bind(c)",
-            f"{_C_INT}, c_int32_t",
+            f"{_C_INT}, c_bool",
             "integer(c_int64_t), intent(in), target :: holder",
-            "integer(c_int32_t), intent(in) :: condition",
-            "integer(c_int32_t) :: same",
+            "logical(c_bool), intent(in) :: condition(1)",
+            "logical(c_bool) :: same",
             "end function",
         ]
 
@@ -277,10 +278,10 @@ class _View:
         name = blocks.stub("accfort_view_records", "++", (outer, shape))
         block.uses = dict.fromkeys(outer.uses + inner.uses)
         block.interfaces[name] = [
-            f"pure function {name}(x) result(p)",
+            f"pure function {name}(x_) result(p_)",
             *outer.access,
-            f"{outer.spec}, intent(in), target :: x{shape}",
-            f"{outer.spec}, pointer :: p{shape}",
+            f"{outer.spec}, intent(in), target :: x_{shape}",
+            f"{outer.spec}, pointer :: p_{shape}",
             "end function",
         ]
         block.variables.append(f"{outer.spec}, pointer :: {whole}{shape}")

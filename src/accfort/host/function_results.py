@@ -33,7 +33,9 @@ def watch_result(unit: Unit, blocks: StatementBlocks) -> list[str]:
         return []
     entry, leaving = Block(), Block()
     if result.has(Attribute.ALLOCATABLE):
-        name = _taker(entry, blocks, "accfort_result_begin", ["integer, optional, intent(in) :: x"])
+        name = _taker(
+            entry, blocks, "accfort_result_begin", ["integer, optional, intent(in) :: x_"]
+        )
         entry.before.append(f"call {name}()")
     else:
         try:
@@ -113,11 +115,11 @@ def _may_use_device(callee: Callee, program: Program) -> bool:
 
 def _array(type: Type, rank: int, scope: Scope, unit: Unit) -> list[str]:
     written = type_name(type, scope, unit)
-    return [*written.access, f"{written.spec}, intent(in), target :: x{deferred_shape(rank)}"]
+    return [*written.access, f"{written.spec}, intent(in), target :: x_{deferred_shape(rank)}"]
 
 
 def _taker(block: Block, blocks: StatementBlocks, function: str, declaration: list[str]) -> str:
     """Declares a subroutine that passes its one argument to the runtime's function."""
     name = blocks.stub(function, "+", tuple(declaration))
-    block.interfaces[name] = [f"pure subroutine {name}(x)", *declaration, "end subroutine"]
+    block.interfaces[name] = [f"pure subroutine {name}(x_)", *declaration, "end subroutine"]
     return name

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from accfort.diagnostics import CompileError
 from accfort.fortran import cuda_data, kinds
 from accfort.fortran.host_places import Place
-from accfort.fortran.statement_kinds import DIVIDERS, LOOPS, Kind, terminal_label
+from accfort.fortran.statement_kinds import DIVIDERS, Kind
 from accfort.fortran.symbols import Category, Generic, Scope, Type
 from accfort.fortran.units import Unit
 from accfort.host.editor import Editor
@@ -129,13 +129,15 @@ class StatementBlocks:
             for place, block in blocks.items():
                 index = place.statement.index
                 label, text = editor.current(index)
-                editor.insert_before(index, block.opening(), label)
+                editor.insert_before(index, block.opening(), None if place.ends_loop else label)
                 editor.replace(index, text, None)
 
     def close_all(self) -> None:
         for blocks in self._blocks.values():
             for place in sorted(blocks, key=lambda place: -place.statement.index):
                 self.editor.insert_after(place.last, blocks[place].closing())
+                if place.ends_loop:
+                    self.editor.insert_after(place.last, ["continue"], place.statement.label)
         for (function, words, _), name in self._stubs.items():
             self.editor.insert_after(
                 len(self.editor.source.statements) - 1, _stub(name, function, words)
@@ -144,8 +146,8 @@ class StatementBlocks:
 
 def _check_room(place: Place, places: Sequence[Place]) -> None:
     statement = place.statement
-    is_labelled = place.kind in LOOPS and terminal_label(place.kind, statement.text) is not None
-    if place.ends_loop or is_labelled:
+    shares_end = any(outer.last == place.last for outer in place.around)
+    if shares_end and (not place.ends_loop or _is_branched_to(place, places)):
         raise Inexpressible("its loop ends at a label; use 'end do'")
     said = [text for text, _ in statement.openmp]
     loops = [p for p in (*place.around, place) if p.kind is Kind.DO] * (place.kind is Kind.DO)
@@ -157,6 +159,14 @@ def _check_room(place: Place, places: Sequence[Place]) -> None:
         or (shares and not shares[-1][1])
     ):
         raise Inexpressible("an OpenMP directive governs the statement; make the call before it")
+
+
+def _is_branched_to(terminal: Place, places: Sequence[Place]) -> bool:
+    """It may be, if a statement in its loops has the label's digits."""
+    label = re.compile(rf"(?<!\d)0*{terminal.statement.label}(?!\d)")
+    loops = [outer for outer in terminal.around if outer.last == terminal.last]
+    inside = (p for p in places if loops[0] in p.around and p not in loops)
+    return any(label.search(place.statement.text.string) for place in inside)
 
 
 def _stub(name: str, function: str, words: str) -> list[str]:

@@ -91,7 +91,7 @@ IN_EVERY_LINK void accfort_view_end(view **holder) {
 }
 
 /* The same, on the way of a condition's value. */
-IN_EVERY_LINK int32_t accfort_view_end_after(view **holder, const int32_t *condition) {
+IN_EVERY_LINK bool accfort_view_end_after(view **holder, const bool *condition) {
     accfort_view_end(holder);
     return *condition;
 }

@@ -11,7 +11,7 @@ contains
     real, pointer :: p(:, :), none(:, :)
     real :: before
     type(bag) :: tally
-    integer :: trips
+    integer :: trips, merge ! the rewriting must not count on an intrinsic's name
     interface
       subroutine external_bump(x)
         real, contiguous :: x(:, :)
@@ -29,7 +29,8 @@ contains
     call s%chosen(p(:, :))
     go to 10
     error stop 'the label was lost'
-10  call external_bump(a)
+10  do 20 trips = 1, 1
+20  call external_bump(a)
     associate (left => a(1:1, :), rest => a(2:, :))
       call bump(left, rest)
     end associate
