@@ -5,6 +5,9 @@ result does not depend on its grid, and a GPU's way of dealing out iterations is
 
 A device procedure stays, for those loops and OpenACC regions to call. If it needs a GPU's threads,
 its CPU form only says so.
+
+That is legal for a loop that reaches no thread index, wait or shared memory in any callee. A device
+procedure whose body cannot be seen is taken to have them.
 """
 
 from __future__ import annotations

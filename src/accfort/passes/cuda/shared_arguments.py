@@ -2,6 +2,9 @@
 
 It promises that nothing else changes an argument's data during the call, so a value that was read
 before a barrier would be used after it.
+
+Withdrawing a promise is always legal. It stays only where no wait or fence can be reached, since
+without one a program cannot count on seeing another thread's plain store.
 """
 
 from __future__ import annotations

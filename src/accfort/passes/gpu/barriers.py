@@ -4,6 +4,11 @@
 
 gains a `gpu.barrier` between the two, and would not if `x = b(1)` followed. Then the `gpu.single`
 and `gpu.collective` ops, which have done their job, become plain code.
+
+A barrier is left out only between two reads, two accesses by the one thread that runs single code,
+or places that the analysis of memory proves apart. The iterations of an independent loop share only
+their team's own memory (OpenACC 2.9.6). All of a team reach each barrier, since `gpu-single-modes`
+has made them take the same branches.
 """
 
 from __future__ import annotations
@@ -11,10 +16,11 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from accfort.ir import acc, arith, fir, gpu
+from accfort.ir import acc, fir, gpu
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.memory import Place
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Region, Value
+from accfort.ir.core import Op, Region, Unnamed, Value
 from accfort.passes.context import PassContext
 from accfort.passes.copies import stored_once
 from accfort.passes.gpu.single_modes import owners
@@ -22,13 +28,15 @@ from accfort.passes.gpu.teams import Team, Threads
 
 
 class _Use(NamedTuple):
-    root: Value | None  # None: anything that a callee can reach by itself
+    place: Place
+    owners: frozenset[Value]  # which shows what two names for one local variable share
     writes: bool
     runner: str | None  # the one thread that does it
 
 
 Uses: TypeAlias = frozenset[_Use]
 _NONE: Uses = frozenset()
+_OUTPUT = Unnamed("(output)")  # a gang's output keeps its order
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -76,8 +84,20 @@ def _expand(op: gpu.Single | gpu.Collective, threads: Threads) -> None:
         builder.move(*op.body.take_ops())
 
 
-def _is_teams(root: Value | None) -> bool:
+def _is_teams(root: Value) -> bool:
     return isinstance(root, fir.Alloca) and root.level is not None
+
+
+def _is_replica(root: Value) -> bool:
+    return isinstance(root, fir.Alloca | gpu.Shared) and not _is_teams(root)
+
+
+def _may_meet(one: _Use, other: _Use) -> bool:
+    if not (one.writes or other.writes) or (one.runner and one.runner == other.runner):
+        return False
+    if _OUTPUT in (one.place.root, other.place.root):
+        return one.place.root is other.place.root
+    return not one.owners.isdisjoint(other.owners) or memory.may_overlap(one.place, other.place)
 
 
 class _Placer:
@@ -85,14 +105,13 @@ class _Placer:
         self.threads = threads
         self.barriers: dict[Op, Team] = {}  # by the op that each comes before
         self.at_labels: dict[str, Uses] = {}
-        self.named: dict[Value, Value] = {}
         self.uses_of = cache(self.find_uses)
 
     def place_all(self) -> None:
         function, earlier = self.threads.function, _NONE
         if function.role == "routine":  # the call before this one may have used the same locals
             everything = (use for op in function.body.ops for use in self.uses_of(op))
-            earlier = frozenset(use for use in everything if _is_teams(use.root))
+            earlier = frozenset(use for use in everything if any(map(_is_teams, use.owners)))
         while True:
             known = len(self.barriers), dict(self.at_labels)
             self.place(function.body, earlier, self.threads.at_start())
@@ -107,21 +126,14 @@ class _Placer:
             if isinstance(op, fir.Store) and access.address is not op.address:
                 continue
             roots = owners(access.address, is_passed=isinstance(op, fir.Call))
-            for root in roots:
-                if _is_teams(root) or not isinstance(root, fir.Alloca | gpu.Shared):
-                    # The user's name for it says what else it may be.
-                    chain = memory.derivation(access.address)
-                    is_plain = len(roots) == 1 and not any(
-                        isinstance(s, arith.Select) for s in chain
-                    )
-                    self.named.setdefault(
-                        root, access.address if is_plain and not isinstance(op, fir.Call) else root
-                    )
-                    found.add(_Use(root, access.writes, None))
-        if isinstance(op, fir.Call):
-            found.add(_Use(None, not op.pure, None))
-        if isinstance(op, fir.RuntimeCall) and op.name in ("print_begin", "stop"):
-            found.add(_Use(None, True, None))  # a gang's output keeps its order
+            local = frozenset(filter(_is_teams, roots))
+            for place in access.places():
+                is_own = all(map(_is_replica, roots)) or _is_replica(place.root)
+                if place.is_indirect or not is_own:
+                    found.add(_Use(place, local, access.writes, None))
+        is_output = isinstance(op, fir.RuntimeCall) and op.name in ("print_begin", "stop")
+        if is_output or (isinstance(op, fir.Call) and not op.pure):
+            found.add(_Use(Place(_OUTPUT), frozenset(), True, None))
         found.update(
             use for region in op.regions() for inner in region.ops for use in self.uses_of(inner)
         )
@@ -131,24 +143,10 @@ class _Placer:
             return frozenset(use._replace(runner=None) for use in found)
         return frozenset(found)
 
-    def may_be_teams(self, root: Value | None) -> bool:
+    def may_be_teams(self, use: _Use) -> bool:
         """A caller may pass its team's memory, and a pointer may lead there."""
-        function = self.threads.function
-        is_passed = function.role == "routine" and root in function.body.arguments
-        is_pointed_to = isinstance(root, fir.Load) and memory.follows_pointer(root)
-        return _is_teams(root) or is_passed or is_pointed_to
-
-    def may_meet(self, one: _Use, other: _Use) -> bool:
-        if not (one.writes or other.writes) or (one.runner and one.runner == other.runner):
-            return False
-        a, b = one.root, other.root
-        if a is b:
-            return True
-        if a is None or b is None:
-            return not (_is_teams(a) or _is_teams(b)) or bool(getattr(a or b, "name", ""))
-        if isinstance(a, fir.Load) or isinstance(b, fir.Load):
-            return True
-        return not (_is_teams(a) or _is_teams(b)) and memory.may_alias(self.named[a], self.named[b])
+        is_passed = self.threads.function.role == "routine" and not use.place.is_private
+        return bool(use.owners) or is_passed or use.place.is_indirect
 
     def place(self, region: Region, pending: Uses, team: Team) -> Uses:
         """`pending` are the accesses since the last barrier."""
@@ -167,7 +165,7 @@ class _Placer:
     def place_at(self, op: Op, pending: Uses, team: Team) -> Uses:
         own = self.uses_of(op)
         is_wrapper = isinstance(op, fir.Scope | acc.ComputeRegion)
-        if not is_wrapper and any(self.may_meet(a, b) for a in pending for b in own):
+        if not is_wrapper and any(_may_meet(a, b) for a in pending for b in own):
             self.barriers[op] = team
         if op in self.barriers:
             pending = _NONE
@@ -180,7 +178,7 @@ class _Placer:
             carried = self.place(op.body, pending if inside is team else _NONE, inside)
             if isinstance(op, acc.Loop) and op.mode == "independent":
                 # Its iterations share nothing but the team's own memory, which each uses anew.
-                again = frozenset(use for use in carried if self.may_be_teams(use.root))
+                again = frozenset(use for use in carried if self.may_be_teams(use))
             else:
                 again = carried
             if again:

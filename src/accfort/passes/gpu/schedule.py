@@ -5,6 +5,9 @@ neighbouring elements.
 
 becomes `acc.loop gang vector (j, i)`: the innermost index goes to `threadIdx.x`. Each loop that is
 shared among threads also gets the reductions of the constructs around it.
+
+Independent iterations may run in any order and at any level. But those of a gang loop may use their
+gang's private data in turn, so a loop that may change such data gets no lanes.
 """
 
 from __future__ import annotations

@@ -7,6 +7,9 @@ the team's first thread:
     fir.store %x, %a    becomes    gpu.single thread { fir.store %x, %a }
 
 A variable that cannot be replicated, since only some threads write it, is marked as the team's.
+
+Replicas are legal while they stay equal. So a variable has them only if every op that may write it
+runs on all of the team's threads and has no other effect, and no pointer may lead to it.
 """
 
 from __future__ import annotations
@@ -14,9 +17,10 @@ from __future__ import annotations
 from accfort.abi.layout import Layout
 from accfort.ir import acc, arith, fir, gpu, types
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.memory import Place
 from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Value
+from accfort.ir.core import TARGETS, Op, Region, Value
 from accfort.ir.types import VOID, Ref
 from accfort.passes.context import PassContext
 from accfort.passes.copies import stored_once
@@ -34,18 +38,26 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def owners(address: Value, *, is_passed: bool = False) -> list[Value]:
     """The memory that an address may be in. A descriptor that is passed on leads to its data."""
-    chain = memory.derivation(address)
-    found = [o for step in chain if isinstance(step, arith.Select) for o in owners(step.if_false)]
-    root = chain[0]
-    if isinstance(root, arith.Select):
-        return found + owners(root.if_true, is_passed=is_passed)
-    if isinstance(root, fir.Declare):
-        return found + owners(root.memory, is_passed=is_passed)
-    if is_passed and (held := stored_once(root)) is not None and memory.is_address(held):
-        return found + owners(held)
-    # What a pointer leads to is not the pointer's own memory.
-    root = next((step for step in reversed(chain) if isinstance(step, fir.Load)), root)
-    return found + ([] if isinstance(root, fir.Null) else [root])
+    found: list[Value] = []
+    pending, seen = [address], set[Value]()
+    while pending:
+        if (value := pending.pop()) in seen:
+            continue
+        seen.add(value)
+        chain = memory.derivation(value)
+        pending += (step.if_false for step in chain if isinstance(step, arith.Select))
+        root = chain[0]
+        # What a pointer leads to is not the pointer's own memory.
+        loads = [step for step in chain if isinstance(step, fir.Load)]
+        if isinstance(root, arith.Select):
+            pending.append(root.if_true)
+        elif isinstance(root, fir.Declare):
+            pending.append(root.memory)
+        elif is_passed and (held := stored_once(root)) is not None and memory.is_address(held):
+            pending.append(held)
+        elif not isinstance(root, fir.Null):
+            found.append(loads[-1] if loads else root)
+    return found
 
 
 def static_bytes(op: fir.Alloca, layout: Layout) -> int | None:
@@ -95,20 +107,20 @@ class _Function:
         return not isinstance(op, _ATOMIC) and all(map(self.is_replica, self.written(op)))
 
     def classify(self) -> None:
+        self.share(_behind_numbers(self.threads.function.body))
         while True:
             known = len(self.shared)
             for op, team in self.ops:
                 found = self.written(op)
                 if self.is_for_all(op):
                     found = [root for root in found if team > self.homes.get(root, team)]
-                if isinstance(op, fir.Store) and memory.is_address(op.value):
-                    if stored_once(op.address) is None:  # it may be written through the pointer
-                        found += owners(op.value)
-                self.shared.update(
-                    r for r in found if self.homes.get(r, Team.VECTOR) is not Team.VECTOR
-                )
+                found += _pointed_to(op)
+                self.share(found)
             if len(self.shared) == known:
                 return
+
+    def share(self, roots: list[Value]) -> None:
+        self.shared.update(r for r in roots if self.homes.get(r, Team.VECTOR) is not Team.VECTOR)
 
     def convert(self) -> None:
         self.classify()
@@ -142,6 +154,27 @@ class _Function:
                 builder.store(op, cell)
         if cell is not None:
             results[op] = builder.load(cell)
+
+
+def _pointed_to(op: Op) -> list[Value]:
+    """The variables to which it may leave a pointer. One thread's pointer has to serve for all."""
+    if isinstance(op, fir.Store) and memory.is_address(op.value):
+        return owners(op.value) if stored_once(op.address) is None else []
+    if not isinstance(op, fir.Call):
+        return []
+    keepers = (op.arguments[position].type for position in op.writes)
+    if op.pure and not memory.is_address(op) and not any(map(types.holds_pointer, keepers)):
+        return []
+    given = (a for a in op.arguments if memory.is_address(a))
+    roots = (root for address in given for root in owners(address, is_passed=True))
+    return [root for root in roots if memory.may_overlap(Place(root), Place(TARGETS))]
+
+
+def _behind_numbers(body: Region) -> list[Value]:
+    """The variables whose addresses become integers, as by `loc` or `c_loc`."""
+    casts = (op for op in body.all(fir.Convert) if not memory.is_address(op))
+    roots = (root for op in casts if memory.is_address(op.operand) for root in owners(op.operand))
+    return [root for root in roots if memory.may_overlap(Place(root), Place(TARGETS))]
 
 
 def _is_in_atomic(op: Op) -> bool:

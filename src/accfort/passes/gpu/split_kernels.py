@@ -6,6 +6,9 @@ becomes, in the site, `launch @A ; do k { launch @B } ; launch @C`. The site com
 without touching the device. Other values pass from kernel to kernel in temporary memory, and the
 site fetches those that it branches on. Control flow with jumps in it, such as `do while`, stays on
 the device, and the loops in it get one gang.
+
+Launches run in order, so effects keep theirs. A load is moved to a later launch only if nothing in
+the construct may change what it reads, and into a loop's launch only if that loop may not.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
-from accfort.ir.types import BYTES, I64, TOKEN, Box, Ref
+from accfort.ir.types import BYTES, I64, TOKEN, Ref
 from accfort.passes import kernel_builder
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
@@ -73,10 +76,6 @@ class _Splitter:
             self.remark(self.region)
             return
         self.writes = memory.Writes(body)
-        self.repoints = any(
-            isinstance(store.value.type, Box) and not getattr(store.address, "constant", False)
-            for store in body.all(fir.Store)
-        )
         self.kernel.erase()
         position = body.ops.index(self.region)
         body.ops[position : position + 1] = []
@@ -202,7 +201,7 @@ class _Splitter:
         """Takes in the code before the loop, if every thread may repeat it."""
         segment, writes = self.new_segment(site), memory.Writes(loop.body)
         if earlier is not None and all(
-            op.PURE or (isinstance(op, fir.Load) and not writes.may_change(op.address))
+            op.PURE or (isinstance(op, fir.Load) and not writes.may_change_load(op))
             for op in earlier.body.ops
         ):
             Builder(segment.body).move(*earlier.body.take_ops())
@@ -236,9 +235,7 @@ class _Splitter:
                 site.move(op)
                 return True
         is_steady = isinstance(op, fir.Load) and (
-            not self.repoints
-            if isinstance(op.type, Box)
-            else not self.writes.may_change(op.address)
+            getattr(op.address, "constant", False) or not self.writes.may_change_load(op)
         )
         if op.PURE or is_steady or isinstance(op, acc.Replica | acc.Cache):
             self.on_device.add(op)
