@@ -1,8 +1,8 @@
 ! RUN: accfort -cuda -emit=mapped %s -o - | filecheck %s
 ! A kernel loop finds its reductions, and device data needs no clause.
 
-! CHECK: warning: each thread has its own 'found', so the host will not see this value
-! CHECK: warning: 'last' may be read before an iteration assigns it
+! CHECK: warning: this loop runs on one thread, since each iteration needs the 'last' of the one
+! CHECK: warning: 't' may be read before an iteration assigns it
 ! CHECK-NOT: warning
 
 ! CHECK-LABEL: func.func @totals role(host)
@@ -42,13 +42,20 @@ end subroutine
 ! CHECK-LABEL: func.func @scalars role(host)
 subroutine scalars(a, found, last)
   real, device :: a(9)
-  ! CHECK: cuf.kernel
-  ! CHECK-NOT: acc.reduction
-  ! CHECK: acc.firstprivate {{.*}} name("last")
+  ! CHECK: acc.map_info {{.*}} name("last") {{.*}}mapFlags(to,from,implicit)
+  ! CHECK: acc.loop {{.*}}mode(seq)
+  !$cuf kernel do
+  do i = 1, 9
+    last = 2 * last + i
+  end do
+  ! CHECK: acc.map_info {{.*}} name("found") {{.*}}mapFlags(to,from,implicit)
+  ! CHECK: acc.firstprivate {{.*}} name("t")
+  ! CHECK: acc.loop {{.*}}gang vector mode(independent)
   !$cuf kernel do
   do i = 1, 9
     if (a(i) > 0) found = 1
-    last = 2 * last + i
+    if (i > 2) t = a(i)
+    if (i > 3) a(i) = t
   end do
 end subroutine
 

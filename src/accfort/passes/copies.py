@@ -7,7 +7,7 @@ from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import is_open_ended, variable_of
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Region, Value
+from accfort.ir.core import TARGETS, Op, Region, Value
 from accfort.ir.types import I1, Box, Ref
 from accfort.passes.recipes import is_pointer_itself, view_type
 
@@ -31,7 +31,10 @@ class Recipes:
     def private(self, clause: acc.Replica, once: Builder, start: Builder) -> Value:
         if is_cell(clause) and not types.box_of(clause.type):
             # The store tells the optimizer that no value passes from one iteration to the next.
-            return start.cell(start.constant(0, types.data_type(clause.type)))
+            zero = start.constant(0, types.data_type(clause.type))
+            own = start.alloca(zero.type, _name_if_target(clause))
+            start.store(zero, own)
+            return own
         own = allocate(clause, once)
         self.apply(clause, "init", start, own)
         return own
@@ -43,6 +46,12 @@ class Recipes:
         else:
             self.apply(clause, "copy", builder, clause.var_ptr, own)
         return own
+
+
+def _name_if_target(clause: acc.Replica) -> str:
+    """To the analysis of memory, no pointer leads to an allocation that has no name."""
+    is_target = memory.may_overlap(memory.Place(clause), memory.Place(TARGETS))
+    return clause.name if is_target else ""
 
 
 def has_data(clause: acc.Replica, builder: Builder) -> Value:
@@ -96,7 +105,8 @@ def allocate(clause: acc.Replica, builder: Builder) -> Value:
         room = builder.array(types.element_type(type), extents, name=clause.name)
         return builder.convert(builder.address(room), type)
     lowers = builder.dimensions(original, "lower")
-    room = builder.array(types.element_type(type), extents, lowers=lowers, element_size=size)
+    element, name = types.element_type(type), _name_if_target(clause)
+    room = builder.array(element, extents, lowers=lowers, element_size=size, name=name)
     own = builder.rebox(room, box)
     if not isinstance(type, Ref):
         return own

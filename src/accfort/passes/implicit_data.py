@@ -53,6 +53,13 @@ def run(module: fir.Module, context: PassContext) -> None:
         _name_members(compute, bodies)
 
 
+def add_copies(compute: acc.Compute, variables: list[Value], context: PassContext) -> None:
+    """For the scalars whose values an earlier pass has found to be the construct's results."""
+    if variables:
+        region = _Region(compute, context)
+        compute.body.replace_uses({own: region.add("copy", own, None, []) for own in variables})
+
+
 def _name_members(compute: acc.Compute, bodies: dict[str, Region]) -> None:
     copies = [
         entry

@@ -4,6 +4,9 @@
 
 gains `reduction(t%s)`, with the address computed before the loop. Where only some iterations
 compute it, it may not be valid for the others, so each update is made atomic instead.
+
+This is legal if nothing in the loop may change what the address is computed from, and every access
+at that address is a step of one reduction. The directive promises that no other name reaches it.
 """
 
 from __future__ import annotations
@@ -12,6 +15,7 @@ from accfort.diagnostics import CompileError
 from accfort.ir import acc, fir, types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
+from accfort.ir.analysis.loops import constant_trips
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.analysis.subscripts import Subscripts
 from accfort.ir.builder import Builder
@@ -57,6 +61,9 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> N
             _report_race([op for op in certain if isinstance(op, fir.Store)], accesses, context)
         return
     is_plain = all(isinstance(step, fir.Coordinate) for step in memory.derivation(address)[1:])
+    is_pointed_to = any(place.is_indirect for place in memory.places(address))
+    if is_pointed_to:  # it may be null where an inner loop has no iterations
+        certain = [op for op in certain if not _may_have_no_trips(op, loop)]
     if certain or is_plain:
         total = _hoisted(address, loop)
         for op in accesses:
@@ -111,6 +118,14 @@ def always_runs(op: Op, loop: acc.Loop) -> bool:
     ops = loop.body.walk()
     jumps = any(isinstance(earlier, fir.Goto) for earlier in ops[: ops.index(op)])
     return not jumps and not any(isinstance(holder, fir.If) for holder in holders)
+
+
+def _may_have_no_trips(op: Op, loop: acc.Loop) -> bool:
+    holders = (holder for holder in op.ancestors() if loop.body.contains(holder))
+    return not all(
+        isinstance(holder, fir.Scope) or (isinstance(holder, fir.DoLoop) and constant_trips(holder))
+        for holder in holders
+    )
 
 
 def _update(store: fir.Store, accesses: list[_Access]) -> list[Op]:

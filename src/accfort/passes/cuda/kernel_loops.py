@@ -2,20 +2,25 @@
 
     cuf.kernel { acc.loop { %s = %s + a(i) } }
 
-gains `reduction(%s)` on the loop. Any other scalar of the host that the loop assigns is private,
-so its value never comes back. That draws a warning where the loop looks as if it needed it to.
+gains `reduction(%s)` on the loop. A scalar of the host that each iteration assigns and then reads
+is private, as CUDA Fortran has it. Any other keeps its sequential meaning: one that is only
+assigned comes back to the host, and one that the iterations hand on makes them run in order.
+
+A scalar that looks handed on only because a condition guards its assignment is private too. The
+directive promises that this is legal, and a warning says that it could not be proved.
 """
 
 from __future__ import annotations
 
-from accfort.ir import acc, cuf, fir
+from accfort.ir import acc, cuf, fir, types
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.constructs import directly_nested_loops
+from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.arith import constant_of
+from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
-from accfort.passes import replicas
+from accfort.passes import implicit_data, loop_scalars, replicas
 from accfort.passes.context import PassContext
 from accfort.passes.cuda import indirect_totals
 from accfort.passes.cuda.indirect_totals import always_runs, may_be_private
@@ -24,16 +29,18 @@ from accfort.passes.cuda.indirect_totals import always_runs, may_be_private
 def run(module: fir.Module, context: PassContext) -> None:
     for kernel in module.body.all(cuf.Kernel):
         for loop in directly_nested_loops(kernel.body):
-            _classify(loop, context)
+            _classify(kernel, loop, context)
             if loop.mode != "seq":
                 indirect_totals.convert_all(loop, context)
                 _privatize_aggregates(loop)
 
 
-def _classify(loop: acc.Loop, context: PassContext) -> None:
+def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     uses = loop.body.uses()
     cells = replicas.assigned_cells(loop, uses)
     liveness, copies = Liveness(loop.body, cells), []
+    read_first: list[Value] = []
+    results: list[Value] = []
     for cell in cells:
         users = uses[cell]
         if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
@@ -51,20 +58,31 @@ def _classify(loop: acc.Loop, context: PassContext) -> None:
                     "data; for each to have its own, drop that attribute",
                 )
         elif liveness.at_entry(cell):
-            copies.append(replicas.firstprivate(cell))
-            if loop.mode != "seq":
-                context.report.warn(
-                    users[0].location,
-                    f"'{cell.name}' may be read before an iteration assigns it, but each thread "
-                    "has its own; if it is a total, add a 'reduce' clause",
-                )
+            read_first.append(cell)
         elif all(map(_is_plain_assignment, users)):
+            results.append(cell)
+    around = Liveness(kernel.body, read_first)
+    for cell in loop_scalars.classify(loop, read_first, uses, around).carried[:1]:
+        if loop.mode != "seq":
+            loop.mode, kernel.num_gangs = "seq", [Builder.before(kernel).constant(1)]
             context.report.warn(
-                users[0].location,
-                f"each thread has its own '{cell.name}', so the host will not see this value; "
-                "give it the device attribute, or make it a reduction",
+                uses[cell][0].location,
+                f"this loop runs on one thread, since each iteration needs the '{name_of(cell)}' "
+                "of the one before; if it is a sum or the like, only accumulate into it",
+            )
+    for cell in read_first:
+        if loop.mode == "seq" and types.is_simple(types.data_type(cell.type)):
+            results.append(cell)
+            continue
+        copies.append(replicas.firstprivate(cell))
+        if loop.mode != "seq":
+            context.report.warn(
+                uses[cell][0].location,
+                f"'{name_of(cell)}' may be read before an iteration assigns it, but each thread "
+                "has its own; assign it first in every iteration",
             )
     replicas.attach(loop, copies)
+    implicit_data.add_copies(kernel, results, context)
 
 
 def _privatize_aggregates(loop: acc.Loop) -> None:
@@ -90,7 +108,7 @@ def _stays_in_place(step: Value) -> bool:
 
 def _is_plain_assignment(op: Op) -> bool:
     """Not of a loop's index, nor of the result that a function has to give to something."""
-    if not isinstance(op, fir.Store) or op.index:
+    if not isinstance(op, fir.Store) or op.index or memory.is_address(op.value):
         return False
     value = op.value.operand if isinstance(op.value, fir.Convert) else op.value
-    return not isinstance(value, acc.AtomicCapture | fir.Call)
+    return value.pure if isinstance(value, fir.Call) else not isinstance(value, acc.AtomicCapture)

@@ -5,6 +5,9 @@
 gives each thread a copy, whose total for the gang goes to that gang's slot in device memory. A
 second kernel adds up the slots. Where the site cannot tell how large a slot is, as in a gang
 routine, gangs add to the variable atomically instead.
+
+A copy is left out where it cannot be told from the original: a `firstprivate` that the construct
+may not change, or a reduction that one thread makes into a variable that no other gang can see.
 """
 
 from __future__ import annotations

@@ -172,9 +172,8 @@ def _pointed_to(op: Op) -> list[Value]:
 
 def _behind_numbers(body: Region) -> list[Value]:
     """The variables whose addresses become integers, as by `loc` or `c_loc`."""
-    casts = (op for op in body.all(fir.Convert) if not memory.is_address(op))
-    roots = (root for op in casts if memory.is_address(op.operand) for root in owners(op.operand))
-    return [root for root in roots if memory.may_overlap(Place(root), Place(TARGETS))]
+    casts = (op for op in body.all(fir.Convert) if isinstance(op.type, types.Integer))
+    return [root for op in casts if memory.is_address(op.operand) for root in owners(op.operand)]
 
 
 def _is_in_atomic(op: Op) -> bool:
