@@ -69,9 +69,13 @@ def _name_members(compute: acc.Compute, bodies: dict[str, Region]) -> None:
         and isinstance(element_type(entry.type), Record)
     ]
     used = members.used_members(compute.body, bodies) if copies else set()
+    # A pointer that nothing is seen to use may be undefined, or lead to all the program's data.
+    unseen = members.unseen_pointers(compute.body, bodies) - used if copies else set()
     for entry in copies:
-        found = members.reachable(entry.type, used)
-        entry.members = tuple(f"{record.name}.{name}" for record, name in found)
+        entry.members = tuple(
+            f"{record.name}.{name}" + ".attach" * ((record, name) in unseen)
+            for record, name in members.reachable(entry.type, used | unseen)
+        )
 
 
 class _Region:
