@@ -58,7 +58,11 @@ IN_EVERY_LINK void *__wrap__gfortran_internal_pack(const afrt_descriptor *array)
 IN_EVERY_LINK void __wrap__gfortran_internal_unpack(const afrt_descriptor *array, void *copy) {
     afrt_section section;
     describe(&section, array, array->element_size, (ptrdiff_t)array->element_size);
-    if (section.rank && copy && copy != array->base) unpack(&section, copy, NULL);
+    if (!copy || !array->base || copy == array->base) return;
+    if (section.rank)
+        unpack(&section, copy, NULL);
+    else /* from the temporary of an elemental call whose arguments overlap */
+        memcpy(array->base, copy, section.bytes);
 }
 
 /* ---- Where it would copy in line, host/contiguous_views.py has it call these ---- */
