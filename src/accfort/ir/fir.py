@@ -135,7 +135,7 @@ class RuntimeCall(Op):
 
 # By the first word of its name, what a function does to its arguments and to other memory.
 _RUNTIME_EFFECTS: dict[str, tuple[Effect, tuple[Unnamed, ...]]] = {
-    **dict.fromkeys(("print", "stop", "fail", "on", "prefetch"), (READS, ())),
+    **dict.fromkeys(("print", "stop", "fail", "on", "is", "prefetch"), (READS, ())),
     **dict.fromkeys(("ordered", "critical"), (UPDATES, (SHARED,))),
     "check": (UPDATES, ()),  # the checker must be given the memory, and not a copy of its value
 }
@@ -172,6 +172,7 @@ class Variable(Op):
     target: bool = False
     optional: bool = False
     assumed_size: bool = False
+    nominal_size: bool = False  # a dummy whose last bound is a number, which programs overrun
     transient: bool = False  # a scalar whose value nothing uses after a compute construct
     declared: Word | None = None  # the clause of a visible `declare`
     cuda: Word | None = None  # device, constant or managed

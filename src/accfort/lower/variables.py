@@ -19,7 +19,7 @@ def describe(file: File, op: fir.Variable, variable: Variable) -> None:
         describe_part(file, op, selector)
         if not isinstance(selector, VariableRef):
             op.uniq_name = file.unique_name(variable)
-            op.assumed_size = False
+            op.assumed_size = op.nominal_size = False
     else:
         op.uniq_name = file.unique_name(variable)
         op.storage = _storage(file, variable)
@@ -28,6 +28,7 @@ def describe(file: File, op: fir.Variable, variable: Variable) -> None:
         op.target = variable.has(Attribute.TARGET, Attribute.VOLATILE)
         op.optional = variable.has(Attribute.OPTIONAL)
         op.assumed_size = signatures.is_assumed_size(variable)
+        op.nominal_size = has_nominal_size(variable)
         op.declared, op.cuda = variable.declare, None
         if variable.overlays and not op.declared:
             op.declared = next(filter(None, (m.declare for m in variable.overlays.members)), None)
@@ -87,7 +88,7 @@ def describe_part(file: File, op: fir.Variable, designator: Expr) -> None:
     op.name = designator.text.string
     is_exact = op.storage[-1:] != ("equivalence",) and bool(op.storage)
     for whole, part in zip([first, *parts], parts, strict=False):
-        op.assumed_size = False
+        op.assumed_size = op.nominal_size = False
         if isinstance(part, ComponentRef):
             op.uniq_name += f"%{part.component.name}"
             op.storage += (part.component.name,) if is_exact else ()

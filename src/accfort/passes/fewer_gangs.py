@@ -12,13 +12,13 @@ or if an iteration of a gang loop may read private data that it did not write.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 
 from accfort.ir import acc, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.arith import constant_of
 from accfort.ir.core import Region, Value
-from accfort.ir.types import is_descriptor_storage
 from accfort.passes.context import PassContext
 
 
@@ -34,17 +34,15 @@ def run(module: fir.Module, context: PassContext) -> None:
 def _hands_on_copies(region: acc.ComputeRegion) -> bool:
     """Whether an iteration may read what was left in its gang's memory before it started."""
     loops = [loop for loop in region.body.all(acc.Loop) if loop.gang]
-    everywhere = Counter(memory.root_of(a.address) for a in memory.accesses(region.body))
-    inside = [list(memory.accesses(loop.body)) for loop in loops]
-    written = {memory.root_of(a.address) for own in inside for a in own if a.writes}
+    everywhere = Counter(root for root, _ in _private_accesses(region.body))
+    inside = [list(_private_accesses(loop.body)) for loop in loops]
+    written = {root for own in inside for root, writes in own if writes}
     for loop, accesses in zip(loops, inside, strict=True):
-        counts = Counter(memory.root_of(access.address) for access in accesses)
+        counts = Counter(root for root, _ in accesses)
         copies = [
             root
             for root in counts
-            if root in written
-            and (isinstance(root, acc.Private | acc.Firstprivate) or _is_scratch(root))
-            and not (loop.body.contains(root) or root in loop.replicas())
+            if root in written and not (loop.body.contains(root) or root in loop.replicas())
         ]
         cells = list(filter(is_cell, copies))
         if any(map(Liveness(loop.body, cells).at_entry, cells)) or any(
@@ -56,6 +54,14 @@ def _hands_on_copies(region: acc.ComputeRegion) -> bool:
     return False
 
 
+def _private_accesses(region: Region) -> Iterator[tuple[Value, bool]]:
+    """The variable of each, and whether it is written."""
+    for access in memory.accesses(region):
+        for place in access.places():
+            if place.is_private and not isinstance(place.root, acc.Reduction):
+                yield place.root, access.writes
+
+
 def _only_shares_loops(region: Region) -> bool:
     for op in region.ops:
         if isinstance(op, acc.Loop) and op.gang:
@@ -64,10 +70,9 @@ def _only_shares_loops(region: Region) -> bool:
             continue
         if isinstance(op, acc.Replica):  # its loop says what comes of it
             continue
-        written = (a.address for a in memory.accesses_of(op) if a.writes)
-        roots = map(memory.root_of, written)
+        written = (place for a in memory.accesses_of(op) if a.writes for place in a.places())
         if isinstance(op, fir.Call | fir.RuntimeCall) or not all(
-            isinstance(root, acc.Private | acc.Firstprivate) or _is_scratch(root) for root in roots
+            place.is_private and not isinstance(place.root, acc.Reduction) for place in written
         ):
             return False
         if isinstance(op, acc.Loop) and op.reductions:
@@ -82,8 +87,3 @@ def _counts_gangs(loop: acc.Loop) -> bool:
     sums = [c for c in loop.reductions if isinstance(c, acc.Reduction) and c.operator == "add"]
     uses = loop.body.uses() if sums else {}
     return any(all(isinstance(user, fir.Store) for user in uses[c]) for c in sums if c in uses)
-
-
-def _is_scratch(root: Value) -> bool:
-    """The cell of a descriptor is the kernel's, but not the data behind it."""
-    return isinstance(root, fir.Alloca) and not is_descriptor_storage(root.type)

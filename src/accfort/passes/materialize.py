@@ -36,7 +36,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Argument, Op, Region, Value
 from accfort.ir.types import I1, I64, Ref
 from accfort.passes.context import PassContext
-from accfort.passes.copies import Recipes, allocate, forwarded, stored_once
+from accfort.passes.copies import Recipes, allocate, forwarded
 from accfort.passes.gpu.teams import has_many_gangs
 from accfort.passes.hoisting import Hoister
 
@@ -297,11 +297,7 @@ class _Function:
         root = memory.root_of(address)
         if isinstance(root, fir.Declare):
             return self.is_shared(root.memory)
-        # A descriptor's cell is this thread's, but the data that it describes may not be.
-        held = stored_once(root)
-        if held is not None and memory.is_address(held):
-            return self.is_shared(held)
-        return not isinstance(root, fir.Alloca)
+        return not all(place.is_private for place in memory.places(address))
 
     def is_hoisted(self, value: Value) -> bool:
         return self.team is not None and not self.team.body.contains(value)

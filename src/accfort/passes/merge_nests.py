@@ -92,6 +92,9 @@ def _merge(outer: acc.Loop, inner: acc.Loop) -> None:
             isinstance(step, fir.ArrayCoor | fir.Load) for step in memory.derivation(value.address)
         )
         if is_plain and isinstance(value, fir.Load) and (address := hoister.hoist(value.address)):
+            for step in memory.derivation(address):
+                if isinstance(step, fir.Coordinate):
+                    step.nullable = True  # its record may be absent, or a null pointer's target
             return builder.load(address, nullable=True)
         return None
 

@@ -19,7 +19,7 @@ from accfort.ir.analysis import loops, memory
 from accfort.ir.analysis.lanes import varying_values
 from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
-from accfort.ir.core import Region, Value
+from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import I64
 from accfort.passes.context import PassContext
 from accfort.passes.hoisting import Hoister
@@ -37,7 +37,7 @@ def run(module: fir.Module, context: PassContext) -> None:
             continue
         flag = Builder.at_start(kernel.body, kernel.location).add(flags[0].clone({}))
         accesses = list(memory.accesses(kernel.body))
-        read = [access.address for access in accesses if access.reads]
+        read = list({place: None for a in accesses if a.reads for place in a.places()})
         streamed = [
             _stream(loop, stores, flag, context)
             for loop in kernel.body.all(fir.DoLoop)
@@ -49,7 +49,7 @@ def run(module: fir.Module, context: PassContext) -> None:
                 end.add(fir.StreamFence())
 
 
-def _whole_rows(loop: fir.DoLoop, read: list[Value]) -> list[fir.Store]:
+def _whole_rows(loop: fir.DoLoop, read: list[memory.Place]) -> list[fir.Store]:
     """The stores that every iteration makes, each to the next element of an unread array."""
     is_plain = loop.independent and not loop.cold and constant_of(loop.step) == 1
     if not is_plain or any(map(loops.has_lasting_loop, loop.body.ops)) or loop.body.all(fir.Goto):
@@ -65,11 +65,10 @@ def _whole_rows(loop: fir.DoLoop, read: list[Value]) -> list[fir.Store]:
         and loops.has_unit_stride(store.address.array)
         and loops.is_stride_one(store.address, loop.body.arguments[0], varying)
     ]
-    writes = (a for a in memory.accesses(loop.body) if a.writes and a.op not in rows)
-    others = [*read, *(access.address for access in writes)]
-    kept = [
-        row for row in rows if not any(memory.may_alias(row.address, other) for other in others)
-    ]
+    whole: set[Op] = set(rows)
+    writes = (a for a in memory.accesses(loop.body) if a.writes and a.op not in whole)
+    others = [*read, *{place for access in writes for place in access.places()}]
+    kept = [row for row in rows if not memory.any_overlap(memory.places(row.address), others)]
     return [] if loop.body.all(fir.Call) else kept
 
 

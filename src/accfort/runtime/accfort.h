@@ -123,6 +123,8 @@ typedef struct {
  * thread, so the runtime remembers what to undo. The exit uses the entry's queue. */
 void accfort_data_begin(accfort_directive *directive);
 void accfort_data_end(const accfort_place *place);
+/* As acc_is_present. */
+int32_t accfort_is_mapped(void *data, int64_t bytes);
 void accfort_enter_data(accfort_directive *directive);
 void accfort_exit_data(accfort_directive *directive);
 void accfort_update(accfort_directive *directive);

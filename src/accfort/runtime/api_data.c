@@ -152,6 +152,12 @@ AFRT_PROCEDURE(int32_t, is_present_l, (char *data, afrt_integer bytes)) {
     return is_present(&shape);
 }
 
+int32_t accfort_is_mapped(void *data, int64_t bytes) {
+    afrt_shape shape;
+    afrt_shape_of_bytes(&shape, (uintptr_t)data, (size_t)bytes);
+    return is_present(&shape);
+}
+
 AFRT_PROCEDURE(void *, deviceptr, (char *data)) {
     afrt_action action = begin(AFRT_ROUTINE(deviceptr));
     afrt_follow_packing(&action, data);

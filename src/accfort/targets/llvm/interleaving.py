@@ -20,6 +20,8 @@ from accfort.ir.analysis import lanes, loops, memory
 from accfort.ir.arith import constant_of
 from accfort.ir.core import Argument, Op, Value
 
+_MOST_PAIRS = 2000  # of accesses to one array that are worth telling apart
+
 
 def may_pass_a_store(loop: fir.DoLoop, layout: Layout) -> bool:
     if any(map(loops.has_lasting_loop, loop.body.ops)):
@@ -33,17 +35,31 @@ def may_pass_a_store(loop: fir.DoLoop, layout: Layout) -> bool:
     grouped = set(filter(strides.may_be_grouped, accesses))
     if not grouped:
         return False
-    # All of an unrolled loop follows its own stores.
     order = {op: position for position, op in enumerate(ops)}
+    by_place: dict[memory.Place, list[fir.Load | fir.Store]] = {}
+    for access in accesses:
+        for place in memory.places(access.address, shallow=True):
+            by_place.setdefault(place, []).append(access)
+
+    def is_passed(own: list[fir.Store], others: list[fir.Load | fir.Store]) -> bool:
+        if grouped.isdisjoint([*own, *others]):
+            return False
+        # All of an unrolled loop follows its own stores.
+        starts = {store: order[_outermost_loop(store, loop)] for store in own}
+        return len(own) * len(others) > _MOST_PAIRS or any(
+            later is not store
+            and order[later] > start
+            and (store in grouped or later in grouped)
+            and not _are_apart(store.address, later.address)
+            for store, start in starts.items()
+            for later in others
+        )
+
     return any(
-        later is not store
-        and (store in grouped or later in grouped)
-        and order[later] > start
-        and not _are_apart(store.address, later.address)
-        and memory.may_alias(store.address, later.address)
-        for store in stores
-        for start in [order[_outermost_loop(store, loop)]]
-        for later in accesses
+        memory.may_overlap(place, other) and is_passed(own, others)
+        for place, here in by_place.items()
+        if (own := [access for access in here if isinstance(access, fir.Store)])
+        for other, others in by_place.items()
     )
 
 

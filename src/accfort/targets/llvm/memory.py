@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from accfort.ir import fir, types
+from accfort.ir import arith, fir, types
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.core import Op, Value
 from accfort.ir.types import Box, Record, Ref, Type
@@ -28,6 +28,8 @@ def _is_private(address: Value) -> bool:
     root = root_of(address)
     if isinstance(root, fir.Declare):
         return _is_private(root.memory)
+    if isinstance(root, arith.Select):
+        return _is_private(root.if_true) or _is_private(root.if_false)
     return isinstance(root, fir.Alloca) and root.level != "vector"
 
 
