@@ -77,7 +77,9 @@ class HostFrame(Frame):
         for reference, op in self._pointers:
             is_routines_too = bool(self.body) and op.declared in ("create", "copyin")
             if is_descriptor_storage(op.type) and (
-                is_routines_too or walking.may_repoint(self.body, reference)
+                is_routines_too
+                or walking.may_repoint(self.body, reference)
+                or walking.may_hand_on(self.body, reference)
             ):
                 with suppress(CompileError):  # only a target that must reach the host needs it
                     op.type_name, op.real_descriptor = self.type_name(reference), True

@@ -83,3 +83,13 @@ def may_repoint(body: Sequence[tree.Statement], pointer: Expr) -> bool:
             if any(d.has(Attribute.POINTER) and d.intent is not Intent.IN for d in dummies):
                 return True
     return False
+
+
+def may_hand_on(body: Sequence[tree.Statement], pointer: Expr) -> bool:
+    """Whether a callee may get the pointer itself: as a dummy, or as a variable of its host."""
+    for call in (node for node in nodes(body) if isinstance(node, ProcedureCall)):
+        pairs = zip(call.procedure.interface.dummies or (), call.arguments, strict=False)
+        dummies = (d for d, actual in pairs if actual == pointer and isinstance(d, Variable))
+        if call.procedure.module is None or any(d.has(Attribute.POINTER) for d in dummies):
+            return True
+    return False
