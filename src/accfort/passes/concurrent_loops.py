@@ -23,7 +23,7 @@ from accfort.passes import replicas
 from accfort.passes.context import PassContext
 from accfort.passes.overlap_checks import OverlapChecks, Unknowable
 
-_MOST_CHECKS = 64
+_MOST_CHECKS = 256
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -44,16 +44,16 @@ def _condition(loop: acc.Loop, builder: Builder) -> Value | None:
     if analysis.second_name():
         return None
     checks = OverlapChecks(analysis, builder)
-    tests: dict[frozenset[int], Value] = {}
+    tests: dict[Value, None] = {}
     try:
         for pair in scratch.clashes(analysis):
             if len(tests) == _MOST_CHECKS:
                 return None
-            if (key := frozenset(id(use.access.op) for use in pair)) not in tests:
-                tests[key] = checks.are_apart(*pair)
+            if constant_of(test := checks.are_apart(*pair)) != 1:
+                tests[test] = None
     except Unknowable:
         return None
-    return checks.all_of([*tests.values()])
+    return checks.all_of([*tests])
 
 
 def _make_versions(loop: acc.Loop, checks: Region, is_apart: Value) -> None:

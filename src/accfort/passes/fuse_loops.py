@@ -19,6 +19,7 @@ from accfort.passes.context import PassContext
 
 # Beyond this many arrays at once, the processor no longer prefetches them all.
 _MOST_STREAMS = 12
+_MOST_OPS = 600  # each loop that joins has all that came before proved again
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -91,7 +92,7 @@ def _joined(first: acc.Loop, second: acc.Loop, writes: memory.Writes) -> acc.Loo
     if shape is None or shape != _shape(second, writes):
         return None
     arrays = {memory.root_of(op) for loop in (first, second) for op in loop.body.all(fir.ArrayCoor)}
-    if len(arrays) > _MOST_STREAMS:
+    if len(arrays) > _MOST_STREAMS or len(first.body.walk()) > _MOST_OPS:
         return None
     joined = first.clone({})
     joined.parent = first.parent  # so that the analysis can tell what is around it

@@ -41,6 +41,8 @@ class OverlapChecks:
         """The builder's code must run only if the loop has an iteration."""
         self.analysis, self.subscripts, self.builder = analysis, analysis.subscripts, builder
         self.copies: dict[Value, Value] = {}
+        self.arrays: dict[int, Value] = {}
+        self.disjoint: dict[frozenset[Value], Value] = {}
         order = self.subscripts.order
         self.first_jump = next(
             (at for op, at in order.items() if isinstance(op, fir.Goto)), len(order)
@@ -49,11 +51,7 @@ class OverlapChecks:
     def are_apart(self, one: Use, other: Use) -> Value:
         steps = self.analysis.comparable(one, other) if one.root is other.root else []
         if not steps:
-            (low, high), (start, end) = self.bytes_of(one), self.bytes_of(other)
-            builder = self.builder
-            return self.any_of(
-                [builder.compare("le", high, start), builder.compare("le", end, low)]
-            )
+            return self.are_disjoint(self.array_of(one), self.array_of(other))
         tests: dict[Value, list[Value]] = {i: [] for i in self.analysis.unpinned(one, other)}
         for a, b in steps:
             for x, y in zip(self.forms(a), self.forms(b), strict=False):
@@ -178,9 +176,9 @@ class OverlapChecks:
 
     # ---- Whole arrays
 
-    def bytes_of(self, use: Use) -> tuple[Value, Value]:
-        """The first address of the data that holds all that it touches, and the one past it."""
-        builder, chain = self.builder, memory.derivation(use.access.address)
+    def array_of(self, use: Use) -> Value:
+        """The data, the same in each iteration, that holds all that it touches."""
+        chain = memory.derivation(use.access.address)
         end = next((n for n, v in enumerate(chain) if self.subscripts.inputs(v)), len(chain))
         variable, array = variable_of(chain[0]), chain[end - 1]
         if (
@@ -194,7 +192,18 @@ class OverlapChecks:
             or any(isinstance(step, fir.Load | fir.Offset) for step in chain[end:])
         ):
             raise Unknowable
-        data = self.hoisted(array)
+        return self.arrays.setdefault(self.subscripts.numbering.of(array), array)
+
+    def are_disjoint(self, one: Value, other: Value) -> Value:
+        if (pair := frozenset((one, other))) not in self.disjoint:
+            (low, high), (start, end) = self.bytes_of(one), self.bytes_of(other)
+            sides = self.builder.compare("le", high, start), self.builder.compare("le", end, low)
+            self.disjoint[pair] = self.any_of([*sides])
+        return self.disjoint[pair]
+
+    def bytes_of(self, array: Value) -> tuple[Value, Value]:
+        """Its first address, and the one past it."""
+        builder, data = self.builder, self.hoisted(array)
         low = builder.convert(builder.address(data), I64)
         high = builder.plus(low, builder.element_size(data))
         for extent, stride in zip(

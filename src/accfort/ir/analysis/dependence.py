@@ -7,7 +7,8 @@ is taken to be a dependence.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 from accfort.ir import acc, fir
@@ -62,8 +63,8 @@ def obstacle(
     analysis = Dependences(loop, private)
     if reason := analysis.second_name():
         return reason
-    distinct = analysis.distinct(analysis.uses)
-    for write, other in analysis.conflicts([u for u in distinct if u.access.writes], distinct):
+    writes = [use for use in analysis.uses if use.access.writes]
+    for write, other in analysis.conflicts(writes, analysis.uses):
         is_atomic = all(isinstance(use.access.op, acc.ATOMICS) for use in (write, other))
         if not (atomics_commute and is_atomic):
             return described(write, other)
@@ -144,18 +145,19 @@ class Dependences:
 
     def second_name(self) -> str | None:
         """A private copy stands for its scalar only if the loop reaches that by no other way."""
-        reached = {place: root for _, root, found in self.accesses for place in found}
+        reached = memory.PlaceIndex(
+            {(p, root): None for _, root, found in self.accesses for p in found}
+        )
         in_parts = {
             root
             for access, root, _ in self.accesses
             if access.writes and access.address is not root and not is_descriptor_storage(root.type)
         }
         for scalar in self.private:
-            own = memory.places(scalar, shallow=True)
-            for place, root in reached.items():
-                if root is not scalar and memory.any_overlap([place], own):
-                    if isinstance(root, Unnamed):
-                        return f"a call may read the '{name_of(scalar)}' that the loop assigns"
+            for root in reached.near(memory.places(scalar, shallow=True)):
+                if isinstance(root, Unnamed):
+                    return f"a call may read the '{name_of(scalar)}' that the loop assigns"
+                if root is not scalar:
                     return f"'{name_of(scalar)}' may share memory with '{name_of(root)}'"
             if scalar in in_parts:
                 return f"'{name_of(scalar)}' is assigned in parts"
@@ -186,49 +188,49 @@ class Dependences:
                 path = (Step("unknown"),) if varies or is_deep else _path(access)
                 yield Use(access, root, path, shared)
 
-    def distinct(self, uses: list[Use]) -> list[Use]:
-        """One of each group that this analysis cannot tell apart."""
-        found = {
-            (
-                use.root,
-                tuple(use.places),
-                use.access.writes,
-                isinstance(use.access.op, acc.ATOMICS),
-                tuple((step.kind, step.field, self._shape(step)) for step in use.path),
-            ): use
-            for use in reversed(uses)
-        }
-        return [*reversed(found.values())]
-
-    def _shape(self, step: Step) -> tuple[object, ...]:
-        return tuple(None if s is None else frozenset(s.items()) for s in self.linear(step))
-
     def conflicts(self, writes: list[Use], others: list[Use]) -> Iterator[tuple[Use, Use]]:
         """The pairs that may meet in different iterations."""
-        groups: dict[tuple[Place, ...], list[Use]] = {}
-        for other in others:
-            groups.setdefault(tuple(other.places), []).append(other)
-        near: dict[tuple[Place, ...], list[Use]] = {}
-        for write in writes:
-            if (key := tuple(write.places)) not in near:
-                near[key] = [
-                    use
-                    for found, group in groups.items()
-                    if memory.any_overlap(found, write.places)
-                    for use in group
-                ]
-            for other in near[key]:
-                if write.root is not other.root or self.unpinned(write, other):
-                    yield write, other
+        families = self._families(others)
+        index = memory.PlaceIndex((p, n) for n, own in enumerate(families) for p in own[0].places)
+        for written in self._families(writes):
+            for number in dict.fromkeys(index.near(written[0].places)):
+                first, family = written[0], families[number]
+                if first.root is not family[0].root:
+                    yield from product(written, family)
+                elif self.unpinned(first, family[0], by_indices_alone=True):
+                    yield from (pair for pair in product(written, family) if self.unpinned(*pair))
 
-    def unpinned(self, one: Use, other: Use) -> list[Value]:
+    def _families(self, uses: list[Use]) -> list[list[Use]]:
+        """The uses that differ, in groups that differ only in subscripts with no index."""
+        found: dict[Hashable, dict[Hashable, Use]] = {}
+        for use in uses:
+            hops = max((n for n, step in enumerate(use.path) if step.kind == "pointer"), default=0)
+            steps = [(step.kind, step.field) for step in use.path]
+            forms = [
+                (n, None if s is None else frozenset(s.items()), any(t.counter for t in s or ()))
+                for n, step in enumerate(use.path)
+                for s in self.linear(step)
+            ]
+            kept = (form if counts or n < hops else None for n, form, counts in forms)
+            is_atomic = isinstance(use.access.op, acc.ATOMICS)
+            family = found.setdefault((use.root, *use.places, is_atomic, *steps, *kept), {})
+            # Each of those that a subscript cannot describe may need a test of its own.
+            is_described = (
+                all(form is not None for _, form, _ in forms) and ("unknown", "") not in steps
+            )
+            family.setdefault(tuple(forms) if is_described else use.access.address, use)
+        return [[*family.values()] for family in found.values()]
+
+    def unpinned(self, one: Use, other: Use, *, by_indices_alone: bool = False) -> list[Value]:
         """The indices that may differ between two accesses to one element of a variable."""
         pinned: set[Value] = set()
         for a, b in self.comparable(one, other):
             if a.field != b.field:
                 return []
             for x, y in zip(self.linear(a), self.linear(b), strict=False):
-                if x is not None and y is not None and self._never_equal(x, y, pinned):
+                if x is None or y is None or (by_indices_alone and not any(t.counter for t in x)):
+                    continue
+                if self._never_equal(x, y, pinned):
                     return []
         return [index for index in self.steps if index not in pinned]
 

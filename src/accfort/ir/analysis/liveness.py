@@ -29,8 +29,11 @@ class Liveness:
         self, region: Region, cells: Iterable[Value], at_exit: Iterable[Value] = ()
     ) -> None:
         self._bits = {cell: 1 << index for index, cell in enumerate(dict.fromkeys(cells))}
-        self._places = {c: memory.places(c, shallow=True) for c in self._bits}
-        self._overlapping: dict[memory.Place, int] = {}
+        self._index = memory.PlaceIndex(
+            (place, bit)
+            for c, bit in self._bits.items()
+            for place in memory.places(c, shallow=True)
+        )
         self._transfers: dict[Op, tuple[int, int]] = {}
         self._exit = sum(self._bits.get(cell, 0) for cell in set(at_exit))
         self._own_labels = {label.name for label in region.all(fir.Label)}
@@ -87,11 +90,6 @@ class Liveness:
             if not access.reads:
                 killed |= self._bits.get(access.address, 0)
                 continue
-            for place in access.places():
-                if place not in self._overlapping:
-                    cells = (
-                        c for c, own in self._places.items() if memory.any_overlap(own, [place])
-                    )
-                    self._overlapping[place] = sum(self._bits[cell] for cell in cells)
-                read |= self._overlapping[place]
+            for bit in self._index.near(access.places()):
+                read |= bit
         return killed, read

@@ -12,8 +12,8 @@ Every question about memory is answered here, and the answer is "may" unless one
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import islice, pairwise
+from typing import Generic, NamedTuple, TypeVar
 
 from accfort.ir import acc, arith, fir, types
 from accfort.ir.analysis.constructs import variable_of
@@ -28,6 +28,8 @@ from accfort.ir.types import (
     is_descriptor_storage,
     is_pointer_storage,
 )
+
+_Item = TypeVar("_Item")
 
 # ---- Where an address comes from
 
@@ -284,6 +286,37 @@ def _share_storage(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     return _agree(one, other)
 
 
+class PlaceIndex(Generic[_Item]):
+    """Finds the items at overlapping places, without trying those in other variables."""
+
+    def __init__(self, entries: Iterable[tuple[Place, _Item]]) -> None:
+        self._items: dict[Place, list[_Item]] = {}
+        for place, item in entries:
+            self._items.setdefault(place, []).append(item)
+        self._homes: dict[Hashable, list[Place]] = {}
+        for place in self._items:
+            self._homes.setdefault(_home(place), []).append(place)
+        self._found: dict[Place, list[list[_Item]]] = {}
+
+    def groups_near(self, place: Place) -> list[list[_Item]]:
+        if place not in self._found:
+            home, homes = _home(place), self._homes
+            tried = self._items if home is None else homes.get(home, []) + homes.get(None, [])
+            self._found[place] = [self._items[p] for p in tried if may_overlap(place, p)]
+        return self._found[place]
+
+    def near(self, places: Iterable[Place]) -> Iterator[_Item]:
+        return (item for place in places for group in self.groups_near(place) for item in group)
+
+
+def _home(place: Place) -> Hashable:
+    """Places with two different homes do not overlap. None is for one that may lie anywhere."""
+    if place.is_private or _is_apart(place.root):
+        return acc.Context.NAME if isinstance(place.root, acc.Context) else place.root
+    variable = variable_of(place.root)
+    return variable.storage[0] if variable and variable.storage and not place.is_indirect else None
+
+
 # ---- Reads and writes
 
 
@@ -318,29 +351,20 @@ class Writes:
     """What a region may change."""
 
     def __init__(self, region: Region) -> None:
-        self._writers: dict[Place, list[Op]] = {}
-        for access in accesses(region):
-            for place in access.places() if access.writes else ():
-                self._writers.setdefault(place, []).append(access.op)
-        self._overlapping: dict[Place, list[Place]] = {}
-
-    def _around(self, place: Place) -> list[Place]:
-        if place not in self._overlapping:
-            self._overlapping[place] = [p for p in self._writers if may_overlap(place, p)]
-        return self._overlapping[place]
+        written = (access for access in accesses(region) if access.writes)
+        self._writers = PlaceIndex((place, a.op) for a in written for place in a.places())
 
     def may_change(self, address: Value) -> bool:
         """Whether it may change anything that the address leads to."""
-        return any(map(self._around, places(address)))
+        return any(map(self._writers.groups_near, places(address)))
 
     def may_change_load(self, load: fir.Load) -> bool:
         """Whether the load may give another value. A descriptor does not change with its data."""
-        return any(map(self._around, places(load.address, shallow=True)))
+        return any(map(self._writers.groups_near, places(load.address, shallow=True)))
 
     def only_writer(self, load: fir.Load) -> Op | None:
         """The one op that may change what the load reads, if there is just one."""
-        written = [p for own in places(load.address, shallow=True) for p in self._around(own)]
-        writers = self._writers[written[0]] if len(written) == 1 else []
+        writers = [*islice(self._writers.near(places(load.address, shallow=True)), 2)]
         return writers[0] if len(writers) == 1 else None
 
 
@@ -360,13 +384,14 @@ def unaliased(values: list[Value], region: Region) -> set[Value]:
     roots = {root_of(value) for value in values}
     reached = (place for access in accesses(region) for place in access.places())
     foreign = untyped(p for p in reached if p.behind_pointer or p.root not in roots)
+    entries: list[tuple[Place, Value | None]] = [(place, None) for place in foreign]
+    ways = PlaceIndex(entries + [(place, value) for value in values for place in given[value]])
 
     def is_alone(value: Value) -> bool:
         variable = variable_of(root_of(value))
         if variable is not None and (variable.declared or variable.pointer):
             return False  # other threads, or a pointer in the data itself, may reach it too
-        others = [place for other in values if other is not value for place in given[other]]
-        return not any_overlap(given[value], others + foreign)
+        return all(other is value for other in ways.near(given[value]))
 
     return set(filter(is_alone, values))
 

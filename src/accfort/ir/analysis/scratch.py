@@ -24,33 +24,28 @@ def clashes(analysis: Dependences) -> Iterator[tuple[Use, Use]]:
         for use in analysis.uses
         if not ((variable := variable_of(use.root)) and variable.uniq_name in shared)
     ]
-    reads: dict[tuple[memory.Place, ...], list[Use]] = {}
-    for use in uses:
-        if use.access.reads:
-            reads.setdefault(tuple(use.places), []).append(use)
+    subscripts, reads = analysis.subscripts, [use for use in uses if use.access.reads]
+    number, has_jumps = subscripts.numbering.of, _jumps_back(analysis)
+    last_reads = {place: subscripts.order[use.access.op] for use in reads for place in use.places}
+    index = memory.PlaceIndex(last_reads.items())
+    loads: dict[int, list[Op]] = {}
+    for use in reads:
+        if isinstance(use.access.op, fir.Load):
+            loads.setdefault(number(use.access.address), []).append(use.access.op)
+
+    def may_be_read_back(write: Use) -> bool:
+        op, address = write.access.op, write.access.address
+        if (last := max(index.near(write.places), default=None)) is None:
+            return False
+        if not subscripts.inputs(address).issuperset(subscripts.indices):
+            return True  # as in a sum, which Fortran forbids there, but programs have
+        earlier = loads.get(number(address), []) if isinstance(op, fir.Store) else []
+        if any(subscripts.dominates(load, op) for load in earlier):
+            return False  # it is read first, so no other iteration may write it
+        return has_jumps or last >= _repeated_with(analysis, op)
+
     writes = [use for use in uses if use.access.writes]
-    read_back = []
-    for write in writes:
-        groups = (g for found, g in reads.items() if memory.any_overlap(found, write.places))
-        if _may_be_read_back(analysis, write, [read for group in groups for read in group]):
-            read_back.append(write)
-    return analysis.conflicts(analysis.distinct(read_back), analysis.distinct(writes))
-
-
-def _may_be_read_back(analysis: Dependences, write: Use, reads: list[Use]) -> bool:
-    subscripts, op, address = analysis.subscripts, write.access.op, write.access.address
-    if not subscripts.inputs(address).issuperset(subscripts.indices):
-        return bool(reads)  # as in a sum, which Fortran forbids there, but programs have
-    number = subscripts.numbering.of
-    loads = (read.access.op for read in reads if isinstance(read.access.op, fir.Load))
-    if isinstance(op, fir.Store) and any(
-        number(load.operands()[0]) == number(address) and subscripts.dominates(load, op)
-        for load in loads
-    ):
-        return False  # it is read first, so no other iteration may write it
-    first = _repeated_with(analysis, op)
-    has_jumps = bool(subscripts.labels) and _jumps_back(analysis)
-    return any(has_jumps or subscripts.order[read.access.op] >= first for read in reads)
+    return analysis.conflicts([*filter(may_be_read_back, writes)], writes)
 
 
 def _repeated_with(analysis: Dependences, op: Op) -> int:
