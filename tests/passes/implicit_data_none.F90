@@ -1,4 +1,4 @@
-! RUN: not accfort -DUSED=x -emit=mapped %s -o - | filecheck %s -DNAME=x
+! RUN: not accfort -fno-acc-permissive -DUSED=x -emit=mapped %s -o - | filecheck %s -DNAME=x
 ! RUN: not accfort -DUSED=a(1) -emit=mapped %s -o - | filecheck %s -DNAME=a
 ! RUN: not accfort -DUSED=t%x -emit=mapped %s -o - | filecheck %s -DNAME=t
 ! Under default(none), also that of a data construct, a variable in no clause is an error at its use.

@@ -56,7 +56,7 @@ def dialect_of(invocation: Invocation, source: Source) -> Dialect:
         cuda=source.is_cuda,
         stdpar=request.on("stdpar"),
         managed=request.managed,
-        permissive=request.on("permissive"),
+        permissive=request.on("permissive", default=True),
         implicit_none=request.on("implicit_none"),
         backslash=request.on("backslash"),
         pads_source=request.on("pad", default=True),
