@@ -36,6 +36,7 @@ from accfort.passes import (
     privatize_atomics,
     recipes,
     repointed,
+    rounding,
     routine_effects,
     sanitize,
     schedule,
@@ -117,6 +118,7 @@ PIPELINE = (
     Pass("cpu-order-loops", order_loops.run, "llvm", Role.MOVES),
     Pass("cpu-map-to-threads", map_to_threads.run, "llvm"),
     Pass("cpu-privatize-atomics", privatize_atomics.run, "llvm", Role.MOVES),
+    Pass("cpu-rounding", rounding.run, "llvm"),
     Pass("cpu-share-bodies", shared_bodies.run, "llvm", Role.MOVES),
     Pass("cpu-outer-vectorize", outer_vectorize.run, "llvm", Role.MOVES),
     Pass("cpu-hoist-loads", hoist_loads.run, "llvm", Role.MOVES),
@@ -124,6 +126,7 @@ PIPELINE = (
     Pass("cpu-peel-edges", peel_edges.run, "llvm", Role.MOVES),
     Pass("cpu-unit-stride", unit_stride.run, "llvm", Role.MOVES),
     Pass("cpu-streaming", streaming.run, "llvm", Role.MOVES),
+    Pass("cpu-settle-sums", rounding.settle_sums, "llvm"),
     Pass("dead-code", dead_code.run, "llvm"),
     Pass("dead-stores", dead_stores.run, "gpu", Role.MOVES),
     Pass("gpu-merge-nests", merge_nests.run_for_gpu, "gpu", Role.TUNES),
@@ -144,10 +147,12 @@ PIPELINE = (
     Pass("dead-code", dead_code.run, "gpu"),
     Pass("gpu-gather", gather.run, "gpu"),
     Pass("cuf-device-globals", device_globals.run, "gpu"),
+    Pass("simt-rounding", rounding.run, "simt"),
     Pass("simt-polling", polling.run, "simt"),
     Pass("simt-sanitize", sanitize.run_on_threads, "simt"),
     Pass("simt-thread-loops", thread_loops.run, "simt", Role.MOVES),
     Pass("simt-thread-lanes", thread_lanes.run, "simt", Role.TUNES),
+    Pass("simt-settle-sums", rounding.settle_sums, "simt"),
 )
 PASSES = {step.name: step for step in PIPELINE}
 TUNING = tuple(name for name, step in PASSES.items() if step.role is not Role.REQUIRED)
