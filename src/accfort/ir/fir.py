@@ -197,6 +197,7 @@ class Declare(Variable):
     NAME = "fir.declare"
     PURE = True
     memory: Value = field(kw_only=True)
+    volatile: bool = False  # in CUDA Fortran's device code, where threads use it to talk
 
 
 @op

@@ -60,6 +60,8 @@ def honour_volatile(frame: Frame, body: Region) -> None:
         for variable, memory in frame.prologue.made.items()
         if variable.has(Attribute.VOLATILE) and isinstance(memory, fir.Declare)
     }
+    for memory in watched:
+        memory.volatile = True
     replacements: dict[Value, Value] = {}
     for op in body.walk() if watched else ():
         if not isinstance(op, fir.Load | fir.Store) or root_of(op.address) not in watched:

@@ -1,4 +1,4 @@
-"""Keeps a warp's lanes in step where they pass values through a `volatile` array with no wait.
+"""Keeps a warp's lanes in step where they pass values through `volatile` data with no wait.
 
     if (t <= 32) then ; s(t) = s(t) + s(t + 32) ; s(t) = s(t) + s(t + 16) ; end if
 
@@ -13,23 +13,22 @@ from __future__ import annotations
 
 from itertools import count
 
-from accfort.ir import acc, fir, gpu
+from accfort.ir import acc, fir, gpu, types
 from accfort.ir.analysis import memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import polling
 
-_Access = acc.AtomicRead | acc.AtomicWrite
-
 
 def run(module: fir.Module, context: PassContext) -> None:
     for function in fir.functions(module, "routine"):
-        accesses = [op for op in function.body.walk() if function.cuda and _is_volatile(op)]
+        accesses = _volatile_accesses(function.body) if function.cuda else {}
         if not accesses:
             continue
-        candidates = set(accesses) - polling.waiting_ops(function)
-        finder = _Exchanges(candidates)
+        for op in polling.waiting_ops(function):
+            accesses.pop(op, None)
+        finder = _Exchanges(accesses)
         finder.visit(function.body, [])
         if finder.found:
             _keep_in_step(function.body, finder.found)
@@ -37,46 +36,65 @@ def run(module: fir.Module, context: PassContext) -> None:
             context.report.remark(function.location, text)
 
 
-def _is_volatile(op: Op) -> bool:
-    """CUDA Fortran's atomic functions are captures, and a scalar is no place for each lane."""
-    return isinstance(op, _Access) and any(
-        isinstance(step, fir.ArrayCoor) for step in memory.derivation(op.address)
-    )
+def _volatile_accesses(body: Region) -> dict[Op, list[memory.Access]]:
+    """An atomic function is one step already."""
+    found: dict[Op, list[memory.Access]] = {}
+    if any(variable.volatile for variable in body.all(fir.Declare)):
+        for access in memory.accesses(body):
+            root = memory.root_of(access.address)
+            if isinstance(root, fir.Declare) and root.volatile:
+                if not isinstance(access.op, acc.AtomicUpdate):
+                    found.setdefault(access.op, []).append(access)
+    return found
 
 
 class _Exchanges:
-    """Finds the accesses that may meet another lane's with no wait between them."""
+    """Finds the ops that may meet another lane's with no wait between them."""
 
-    def __init__(self, candidates: set[Op]) -> None:
-        self.candidates = candidates
+    def __init__(self, accesses: dict[Op, list[memory.Access]]) -> None:
+        self.accesses = accesses
         self.found: set[Op] = set()
 
-    def visit(self, region: Region, pending: list[_Access]) -> list[_Access]:
+    def visit(self, region: Region, pending: list[Op]) -> list[Op]:
         for op in region.ops:
             if isinstance(op, gpu.Barrier | gpu.SyncWarp):
                 pending = []
-            elif isinstance(op, _Access) and op in self.candidates:
-                met = [other for other in pending if _may_meet(op, other)]
-                self.found.update([op, *met] if met else [])
+            elif op in self.accesses:
                 pending = [*pending, op]
+                met = [other for other in pending if self.may_meet(op, other)]
+                self.found.update([op, *met] if met else [])
             elif op.REGIONS:
                 # A store may meet the next trip's load, and a branch may be passed over.
                 is_loop = isinstance(op, fir.DoLoop | fir.Forever | acc.Loop)
-                after = [access for inner in op.regions() for access in self.visit(inner, pending)]
+                after = [other for inner in op.regions() for other in self.visit(inner, pending)]
                 if is_loop and not set(after) <= set(pending):
                     self.visit(op.regions()[0], after)
                 pending = list(dict.fromkeys([*pending, *after]))
         return pending
 
+    def may_meet(self, one: Op, other: Op) -> bool:
+        return any(
+            ((a.writes and _reads(b)) or (b.writes and _reads(a)))
+            and memory.may_alias(a.address, b.address)
+            for a in self.accesses[one]
+            for b in self.accesses[other]
+        )
 
-def _may_meet(one: _Access, other: _Access) -> bool:
-    return type(one) is not type(other) and memory.may_alias(one.address, other.address)
+
+def _reads(access: memory.Access) -> bool:
+    return access.reads and not isinstance(access.op, acc.AtomicWrite)
 
 
 def _keep_in_step(body: Region, accesses: set[Op]) -> None:
     holders = {holder for op in accesses for holder in op.ancestors() if body.contains(holder)}
     for op in accesses:
-        Builder.before(op).add(gpu.SyncWarp())
+        builder = Builder.before(op)
+        builder.add(gpu.SyncWarp())
+        if isinstance(op, fir.Copy) and op.count is None:  # all lanes read before any writes
+            held = builder.alloca(types.data_type(op.destination.type))
+            builder.add(fir.Copy(op.source, held))
+            builder.add(gpu.SyncWarp())
+            op.source = held
     for holder in holders:
         if not isinstance(holder, fir.Scope):
             _after_labels(holder).add(gpu.SyncWarp())
