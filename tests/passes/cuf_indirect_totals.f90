@@ -1,6 +1,6 @@
 ! RUN: accfort -cuda -emit=mapped %s -o - | filecheck %s
 ! A total in a component or a pointer's target is a reduction, or else is updated atomically.
-! CHECK: warning: all threads assign and read the one 'sums%last'
+! CHECK: warning: this loop runs on one thread, since all would assign and read the one 'sums%last'
 ! CHECK-DAG: acc.reduction {{.*}} name("sums%mass")
 ! CHECK-DAG: acc.reduction {{.*}} name("p") {{.*}}operator(max)
 ! CHECK: acc.loop

@@ -26,16 +26,17 @@ from accfort.passes.context import PassContext
 _Access = fir.Load | fir.Store
 
 
-def convert_all(loop: acc.Loop, context: PassContext) -> None:
+def convert_all(loop: acc.Loop, context: PassContext) -> list[tuple[Op, str]]:
+    """Gives a store to each such place that all iterations use as a temporary, and its name."""
     subscripts = Subscripts(loop)
     groups: dict[int, list[_Access]] = {}
     for op in loop.body.walk():
         if isinstance(op, _Access) and _is_indirect(op.address, loop):
             if not subscripts.inputs(op.address):
                 groups.setdefault(subscripts.numbering.of(op.address), []).append(op)
-    for accesses in groups.values():
-        if len({type(op) for op in accesses}) == 2:
-            _convert(loop, accesses, context)
+    updated = (own for own in groups.values() if len({type(op) for op in own}) == 2)
+    races = ((_convert(loop, own, context), own[0].address) for own in updated)
+    return [(store, _name(address)) for store, address in races if store is not None]
 
 
 def _is_indirect(address: Value, loop: acc.Loop) -> bool:
@@ -45,7 +46,7 @@ def _is_indirect(address: Value, loop: acc.Loop) -> bool:
     return is_shared and root is not address and types.is_simple(held)
 
 
-def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> None:
+def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> Op | None:
     address, name = accesses[0].address, _name(accesses[0].address)
     originals = [op.address for op in accesses]
     for op in accesses:
@@ -58,8 +59,8 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> N
     certain = [op for op in accesses if always_runs(op, loop)]
     if operator is None:
         if not (isinstance(accesses[0], fir.Store) and may_be_private(memory.root_of(address))):
-            _report_race([op for op in certain if isinstance(op, fir.Store)], accesses, context)
-        return
+            return _racing([op for op in certain if isinstance(op, fir.Store)], accesses)
+        return None
     is_plain = all(isinstance(step, fir.Coordinate) for step in memory.derivation(address)[1:])
     is_pointed_to = any(place.is_indirect for place in memory.places(address))
     if is_pointed_to:  # it may be null where an inner loop has no iterations
@@ -71,11 +72,12 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> N
         replicas.attach(loop, [clause := replicas.reduction(total, operator)])
         clause.name = name
         context.report.remark(loop.location, f"implicit reduction({operator}: {name})")
-        return
+        return None
     for store in accesses:
         if isinstance(store, fir.Store):
             _make_atomic(store, _update(store, accesses), operator)
     context.report.remark(loop.location, f"implicit atomic update of {name}")
+    return None
 
 
 def may_be_private(root: Value) -> bool:
@@ -86,7 +88,7 @@ def may_be_private(root: Value) -> bool:
     return isinstance(held, types.Record | types.Character)
 
 
-def _report_race(stores: list[fir.Store], accesses: list[_Access], context: PassContext) -> None:
+def _racing(stores: list[fir.Store], accesses: list[_Access]) -> Op | None:
     name = _name(accesses[0].address)
     for store in stores:
         if _update(store, accesses):
@@ -95,9 +97,7 @@ def _report_race(stores: list[fir.Store], accesses: list[_Access], context: Pass
                 f"all threads would update '{name}' at once, and this is no reduction; "
                 "only accumulate into it, or use an atomic function",
             )
-    for store in stores[:1]:
-        text = f"all threads assign and read the one '{name}'; use a plain scalar as a temporary"
-        context.report.warn(store.location, text)
+    return next(iter(stores), None)
 
 
 def _name(address: Value) -> str:

@@ -31,8 +31,10 @@ def run(module: fir.Module, context: PassContext) -> None:
         for loop in directly_nested_loops(kernel.body):
             _classify(kernel, loop, context)
             if loop.mode != "seq":
-                indirect_totals.convert_all(loop, context)
-                _privatize_aggregates(loop)
+                for store, name in indirect_totals.convert_all(loop, context):
+                    reason = f"all would assign and read the one '{name}'; use a plain scalar"
+                    _use_one_thread(kernel, loop, store, reason, context)
+                _privatize_aggregates(loop, context)
 
 
 def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
@@ -41,6 +43,7 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     liveness, copies = Liveness(loop.body, cells), []
     read_first: list[Value] = []
     results: list[Value] = []
+    on_device: list[fir.Variable] = []
     for cell in cells:
         users = uses[cell]
         if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
@@ -50,26 +53,28 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
             copies.append(replicas.reduction(cell, operator))
             context.report.remark(loop.location, f"implicit reduction({operator}: {cell.name})")
         elif cell.cuda and not replicas.is_loop_index(users):
-            stores = [u for u in users if isinstance(u, fir.Store) and always_runs(u, loop)]
-            if stores and loop.mode != "seq" and any(isinstance(u, fir.Load) for u in users):
-                context.report.warn(
-                    stores[0].location,
-                    f"all threads assign and read the one '{cell.name}', since it is {cell.cuda} "
-                    "data; for each to have its own, drop that attribute",
-                )
+            on_device.append(cell)
         elif liveness.at_entry(cell):
             read_first.append(cell)
         elif all(map(_is_plain_assignment, users)):
             results.append(cell)
-    around = Liveness(kernel.body, read_first)
-    for cell in loop_scalars.classify(loop, read_first, uses, around).carried[:1]:
-        if loop.mode != "seq":
-            loop.mode, kernel.num_gangs = "seq", [Builder.before(kernel).constant(1)]
-            context.report.warn(
-                uses[cell][0].location,
-                f"this loop runs on one thread, since each iteration needs the '{name_of(cell)}' "
-                "of the one before; if it is a sum or the like, only accumulate into it",
+    unproved: list[Value] = [*read_first, *on_device]
+    for cell in loop_scalars.classify(
+        loop, unproved, uses, Liveness(kernel.body, unproved)
+    ).carried:
+        reason = (
+            f"each iteration needs the '{name_of(cell)}' of the one before; "
+            "if it is a sum or the like, only accumulate into it"
+        )
+        _use_one_thread(kernel, loop, uses[cell][0], reason, context)
+    for shared in on_device:
+        stores = [u for u in uses[shared] if isinstance(u, fir.Store) and always_runs(u, loop)]
+        if stores and any(isinstance(user, fir.Load) for user in uses[shared]):
+            reason = (
+                f"all would assign and read the one '{shared.name}', which is {shared.cuda} data; "
+                "for each to have its own, drop that attribute"
             )
+            _use_one_thread(kernel, loop, stores[0], reason, context)
     for cell in read_first:
         if loop.mode == "seq" and types.is_simple(types.data_type(cell.type)):
             results.append(cell)
@@ -85,18 +90,38 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     implicit_data.add_copies(kernel, results, context)
 
 
-def _privatize_aggregates(loop: acc.Loop) -> None:
-    """Those that the iterations use as temporaries."""
-    written: dict[Value, None] = {}
-    read: set[Value] = set()
+def _use_one_thread(
+    kernel: cuf.Kernel, loop: acc.Loop, cause: Op, reason: str, context: PassContext
+) -> None:
+    if loop.mode != "seq":
+        loop.mode, kernel.num_gangs = "seq", [Builder.before(kernel).constant(1)]
+        context.report.warn(cause.location, f"this loop runs on one thread, since {reason}")
+
+
+def _privatize_aggregates(loop: acc.Loop, context: PassContext) -> None:
+    """Those that the iterations use as temporaries, by reading a part that they assign."""
+    writes: dict[Value, list[memory.Access]] = {}
+    reads: dict[Value, list[memory.Place]] = {}
     for access in memory.accesses(loop.body):
         root, *steps = memory.derivation(access.address)
         if may_be_private(root) and not replicas.is_atomic([access.op]):
             if access.reads:
-                read.add(root)
+                reads.setdefault(root, []).extend(access.places())
             if access.writes and all(map(_stays_in_place, steps)) and not loop.body.contains(root):
-                written[root] = None
-    replicas.attach(loop, [replicas.firstprivate(root) for root in written if root in read])
+                writes.setdefault(root, []).append(access)
+    temporaries = []
+    for root, own in writes.items():
+        unread = [a.op for a in own if not memory.any_overlap(a.places(), reads.get(root, []))]
+        if len(unread) == len(own):
+            continue
+        temporaries.append(replicas.firstprivate(root))
+        if result := next((op for op in unread if not always_runs(op, loop)), None):
+            context.report.warn(
+                result.location,
+                f"'{name_of(root)}' is each thread's temporary, so the host will not see this "
+                "value; assign it to a variable of its own",
+            )
+    replicas.attach(loop, temporaries)
 
 
 def _stays_in_place(step: Value) -> bool:
