@@ -169,7 +169,7 @@ contains
 
   integer function calls()
     integer :: so_far = 10
-    so_far = so_far + 1
+    so_far = 11 + mod(so_far - 10, 3)  ! in step, whether or not the host shares it
     calls = so_far
   end function
 
