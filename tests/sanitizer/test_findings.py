@@ -133,3 +133,20 @@ def test_what_it_cannot_go_with_is_refused(accfort, write, other):
     result = accfort("-fsanitize=acc", other, write("a.f90", "end"), check=False)
     assert result.returncode == 1
     assert f"'{other}' cannot be used with '-fsanitize=acc'" in result.stderr
+
+
+def test_a_pointer_that_keeps_its_last_target_is_no_finding(build_and_run):
+    source = """
+        integer, target :: a(4, 9)
+        integer, pointer :: p(:)
+        a = 0
+        !$acc kernels
+        do j = 1, 9
+          p => a(:, j)
+        end do
+        p = 7
+        !$acc end kernels
+        print '(i0)', sum(a(:, 9))
+        end
+    """
+    assert build_and_run(source, "-fsanitize=acc") == "28\n"

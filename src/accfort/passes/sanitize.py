@@ -182,6 +182,7 @@ class _Checks:
         for clause in owner.replicas():
             is_total = isinstance(clause, acc.Reduction)
             is_kept = isinstance(clause, acc.Firstprivate) and clause.last is not None
+            is_kept = is_kept and not types.is_pointer_storage(clause.type)
             chain = facts.chain_of(clause.var_ptr)
             is_simple = types.is_simple(types.element_type(clause.type))
             if not (is_total or is_kept) or not is_simple or memory.is_own_memory(chain[0]):
