@@ -26,6 +26,7 @@ from accfort.passes.context import PassContext
 from accfort.passes.hoisting import Hoister
 
 _SHORTEST_PERIOD = 16  # of a run that is worth starting
+_DEEPEST = 8  # wraps within wraps; LLVM's time on the run's end grows with their square
 _OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
@@ -62,12 +63,15 @@ class _Run:
         before = len(list(lanes.scattered_accesses(self.loop)))
         feeding = self.in_subscripts()
         replacements: dict[Value, Value] = {}
+        depths: dict[Value, int] = {}  # how many simplified ops a value comes through
         for op in self.loop.body.walk():
+            depths[op] = max((depths.get(value, 0) for value in op.operands()), default=0)
             op.replace_operands(replacements)
             if op.PURE and self.varying.isdisjoint(op.operands()):
                 self.varying.discard(op)  # a quotient that it came from is the same in the run
-            elif op in feeding and (simpler := self.within(op)) is not None:
+            elif op in feeding and depths[op] < _DEEPEST and (simpler := self.within(op)):
                 replacements[op] = simpler
+                depths[op] += 1
         dead_code.sweep(self.loop.body)
         if len(list(lanes.scattered_accesses(self.loop))) < before:
             self.split()
@@ -174,7 +178,7 @@ class _Run:
         origin = builder.times(quotient, period)
         self.bound(value, "ge", builder.constant(0))
         self.holds = builder.both(self.holds, builder.compare("ge", period, _SHORTEST_PERIOD))
-        self.bound(value, "lt", builder.plus(origin, period))
+        self.bound(builder.minus(value, origin), "lt", period)
         if op.mnemonic == "arith.divsi":
             return builder.convert(quotient, op.type)
         simpler = Builder.before(op).minus(op.left, builder.convert(origin, op.type))
@@ -191,7 +195,8 @@ class _Run:
         one = outside.constant(1)
         patience = outside.cell(one)
         count = builder.load(patience)
-        edge_end = builder.minimum(builder.plus(self.start, builder.minus(count, 1)), self.upper)
+        left = builder.minus(self.upper, self.start)
+        edge_end = builder.plus(self.start, builder.minimum(builder.minus(count, 1), left))
         last = builder.select(self.holds, self.last, edge_end)
         builder.store(builder.select(self.holds, one, builder.times(count, 2)), patience)
         builder.store(builder.plus(last, 1), self.position)

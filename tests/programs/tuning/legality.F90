@@ -70,7 +70,7 @@ end module
 program legality
   use legality_cases
   implicit none
-  integer, parameter :: n = 67, m = 29, cases = 26
+  integer, parameter :: n = 67, m = 29, cases = 27
   real(8) :: a(n, m, 2), b(n, m, 2), v(n, 2), w(n, 2), res(2)
   integer :: ix(n, m), i, j, case
   do case = 1, cases

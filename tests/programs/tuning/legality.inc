@@ -298,5 +298,13 @@ subroutine NAME(case, n, m, z, ix, a, b, v, w, res)
         w(i) = sum(r%c)
       end do
     end block
+  case (27)  ! a wrapped subscript whose period ends beyond huge()
+    block
+      integer(8) :: i8
+      DIRECTIVE(!$acc parallel loop)
+      do i8 = huge(i8) - n, huge(i8) - 1
+        w(huge(i8) - i8) = v(mod(i8, int(m, 8)) + 1)
+      end do
+    end block
   end select
 end subroutine
