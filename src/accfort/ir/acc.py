@@ -344,6 +344,7 @@ class Compute(Directive, Queued, Sized, Replicating):
     self_: Value | None = None
     default: Word | None = None
     combined: bool = False
+    copies_scalars: bool = False  # as `kernels` does, since one gang runs it in order
     end: Location | None = None
 
 

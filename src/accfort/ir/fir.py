@@ -84,7 +84,7 @@ class Call(Op):
     arguments: list[Value] = field(default_factory=list)
     writes: tuple[int, ...] = ()  # the arguments that its interface lets it change
     defines: tuple[int, ...] = ()  # those of them whose old values it does not read
-    updates: tuple[int, ...] = ()  # those that its body is seen to read, and then to change
+    updates: tuple[int, ...] = ()  # those that it seems to read and then change, as in a sum
     spans: tuple[int, ...] = ()  # addresses that stand for the array elements from there on
     pure: bool = False  # it changes no global, and neither prints nor stops
     # Once the callee's body has been seen, these are all that it uses besides its arguments: the

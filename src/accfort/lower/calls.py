@@ -35,6 +35,7 @@ class _Argument:
     value: Value
     writes: bool = False
     defines: bool = False
+    updates: bool = False
     spans: bool = False
     after: Callable[[], None] | None = None  # copies a packed array back
 
@@ -238,6 +239,7 @@ def _effects(argument: _Argument, dummy: Variable) -> _Argument:
     is_pointer = dummy.has(Attribute.POINTER)  # its intent says nothing of its target
     argument.writes = not _only_reads(dummy) or is_pointer or _holds_pointer(dummy)
     argument.defines = dummy.intent is Intent.OUT and not dummy.rank and not is_pointer
+    argument.updates = dummy.intent is Intent.INOUT and not dummy.rank
     return argument
 
 
@@ -385,6 +387,7 @@ def _call(
             [builder.convert(a.value, type) for a, type in zip(arguments, wanted, strict=True)],
             writes=tuple(i for i, a in enumerate(arguments) if a.writes),
             defines=tuple(i for i, a in enumerate(arguments) if a.defines),
+            updates=tuple(i for i, a in enumerate(arguments) if a.updates),
             spans=tuple(i for i, a in enumerate(arguments) if a.spans),
             pure=interface.pure,
             type=returned,

@@ -167,6 +167,8 @@ class _Region:
         # A private scalar would give each gang its own counter, and lose the count.
         if isinstance(self.compute, acc.Kernels) or replicas.is_atomic(users):
             return "copy"
+        if self.compute.copies_scalars and self.writes.may_change(variable):
+            return "copy"
         if self.permissive and self.is_unnamed_reduction(variable, users):
             return "copy"
         if replicas.equivalent(variable, self.uses) and self.writes.may_change(variable):

@@ -21,7 +21,7 @@ from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.analysis.memory import Writes, is_own_memory
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.types import is_descriptor_storage
-from accfort.passes import replicas
+from accfort.passes import loop_scalars, replicas
 from accfort.passes.context import PassContext
 
 
@@ -30,6 +30,15 @@ def run(module: fir.Module, context: PassContext) -> None:
         _keep_read_only_values(owner)
     for compute in module.body.all(acc.Compute):
         is_strict = constructs.visible_default(compute) == "none" and not context.permissive
+        is_queued = compute.async_only or compute.async_ is not None
+        if (
+            type(compute) is acc.Parallel
+            and context.permissive
+            and not (is_queued or context.sanitize)
+        ):
+            loops = constructs.directly_nested_loops(compute.body)
+            promised = (loop for loop in loops if _is_promised_independent(loop, compute))
+            compute.copies_scalars = any(map(loop_scalars.carries_host_scalar, promised))
         _privatize_in(compute.body, compute, is_strict=is_strict)
     for routine in fir.functions(module, "routine"):
         _privatize_in(routine.body, None)
@@ -77,7 +86,7 @@ def _outlives(cell: Value, compute: acc.Compute | None, uses: dict[Value, list[O
         return True
     if replicas.is_private_index(cell, uses[cell], compute):
         return False
-    is_copied = isinstance(compute, acc.Kernels) and not cell.transient
+    is_copied = (isinstance(compute, acc.Kernels) or compute.copies_scalars) and not cell.transient
     return is_copied or _is_shared_by_clause(cell, compute)
 
 

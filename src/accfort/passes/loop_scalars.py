@@ -59,6 +59,20 @@ def classify(
     return found
 
 
+def carries_host_scalar(loop: acc.Loop) -> bool:
+    """Whether a scalar in no clause passes from iteration to iteration, and is no reduction."""
+    uses = loop.body.uses()
+    cells = [
+        cell
+        for cell in replicas.assigned_cells(loop, uses)
+        if isinstance(cell, fir.Variable)
+        and not replicas.is_atomic(uses[cell])
+        and _is_recurrence(cell, loop, uses)
+        and not reduction_operator(cell, loop.body, uses)
+    ]
+    return any(map(Liveness(loop.body, cells).at_entry, cells))
+
+
 def _is_recurrence(cell: Value, loop: acc.Loop, uses: dict[Value, list[Op]]) -> bool:
     """Whether the iterations seem to hand the value on, as in `b(i) = last; last = a(i)`."""
     users = [user for user in uses[cell] if not isinstance(user, acc.Private)]

@@ -11,15 +11,17 @@ and changes besides its arguments: globals, and the targets of pointers.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-from accfort.ir import fir
+from accfort.ir import acc, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.dependence import prints_or_stops
 from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.core import Argument, Unnamed, Value
 from accfort.passes.context import PassContext
+from accfort.passes.shared_bodies import stored_ops
 
 _WORDS = {area: word for word, area in fir.AREAS.items()}
 
@@ -37,6 +39,11 @@ def run(module: fir.Module, context: PassContext) -> None:
     bodies = {f.name: f for f in fir.functions(module, "routine") if f.body.ops}
     known: dict[str, _Effects | None] = {}
 
+    @cache
+    def stored_effects(name: str) -> _Effects | None:
+        stored = (op for op in stored_ops(name, context) if isinstance(op, fir.Function))
+        return next(map(_effects, stored), None)
+
     def narrow(function: fir.Function) -> None:
         for call in function.body.all(fir.Call):
             if call.callee in bodies and call.callee not in known:
@@ -51,9 +58,20 @@ def run(module: fir.Module, context: PassContext) -> None:
                 call.pure, call.seen = call.pure or effects.pure, True
                 call.reads = tuple(sorted(effects.reads))
                 call.changes = tuple(sorted(effects.changes))
+            elif call.callee not in bodies and _may_carry_scalar(call):
+                # A library may change without its callers, so its body is a guide and no proof.
+                if effects := stored_effects(call.callee):
+                    updated = effects.writes & effects.reads_first
+                    call.updates = tuple(i for i in call.writes if i in updated)
 
     for function in fir.functions(module, "host", "routine"):
         narrow(function)
+
+
+def _may_carry_scalar(call: fir.Call) -> bool:
+    changed = (call.arguments[i] for i in call.writes if i not in call.defines)
+    is_in_loop = any(isinstance(op, acc.Loop) for op in call.ancestors())
+    return is_in_loop and any(is_cell(a) and variable_of(a) for a in changed)
 
 
 def _effects(function: fir.Function) -> _Effects:

@@ -47,6 +47,15 @@ def standing_alone(
     return print_module(alone)
 
 
+def stored_ops(name: str, context: PassContext) -> list[Op]:
+    """Another file's routine, after its globals. If it cannot be read, the call still works."""
+    try:
+        text = context.imported(name)
+        return parse_module(text).body.take_ops() if text else []
+    except CompileError:
+        return []
+
+
 class Bodies(Mapping[str, fir.Function]):
     """The `seq` routines of this file, and those of others once they are asked for."""
 
@@ -75,12 +84,7 @@ class Bodies(Mapping[str, fir.Function]):
         return len(self.own)
 
     def load(self, name: str) -> fir.Function | None:
-        """A body that cannot be read is only a lost chance, since the call still works."""
-        try:
-            text = self.context.imported(name)
-            ops = parse_module(text).body.take_ops() if text else []
-        except CompileError:
-            return None
+        ops = stored_ops(name, self.context)
         if not ops or not isinstance(function := ops.pop(), fir.Function):
             return None
         wanted = self.declared[name]

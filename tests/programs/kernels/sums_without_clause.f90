@@ -96,6 +96,18 @@ program sums_without_clause
   end do
   if (any(each /= 2 * n) .or. tally%n /= n) error stop 'elements and components'
 
+  whole = 0; called = -1; last = 0
+  !$acc parallel loop
+  do i = 1, n
+    merged = whole + b(i)
+    whole = merged
+    if (mod(i, 1234) > called) then
+      called = mod(i, 1234)
+      last = i
+    end if
+  end do
+  if (whole /= n .or. called /= 1233 .or. last /= 1233) error stop 'through other scalars'
+
   last = 0
   !$acc kernels loop independent
   do i = 1, n
