@@ -8,7 +8,7 @@ from accfort.ir.analysis.constructs import is_open_ended, variable_of
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import TARGETS, Op, Region, Value
-from accfort.ir.types import I1, Box, Ref
+from accfort.ir.types import I1, I64, Box, Ref
 from accfort.passes.recipes import is_pointer_itself, view_type
 
 
@@ -75,6 +75,18 @@ def forwarded(
         return {}
     value = stored_once(clause.var_ptr) or start.load(own)
     return {user: value for user in users if isinstance(user, fir.Load)}
+
+
+def differs(one: Value, other: Value, builder: Builder) -> Value:
+    """Bit for bit, so that a NaN equals itself."""
+    if isinstance(one.type, types.Complex):
+        pairs = zip(builder.parts(one), builder.parts(other), strict=True)
+        return builder.either(*(differs(a, b, builder) for a, b in pairs))
+    if isinstance(one.type, types.Float):
+        one, other = (builder.bitcast(v, types.Integer(one.type.bits)) for v in (one, other))
+    elif isinstance(one.type, types.Box):
+        one, other = (builder.convert(builder.address(v), I64) for v in (one, other))
+    return builder.compare("ne", one, other)
 
 
 def stored_once(cell: Value) -> Value | None:

@@ -23,7 +23,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from accfort.ir import acc, arith, fir, types
+from accfort.ir import acc, arith, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.loops import may_deal_anew, terms
@@ -34,9 +34,9 @@ from accfort.ir.analysis.reductions import (
 )
 from accfort.ir.builder import Builder
 from accfort.ir.core import Argument, Op, Region, Value
-from accfort.ir.types import I1, I64, Ref
+from accfort.ir.types import I1, Ref
 from accfort.passes.context import PassContext
-from accfort.passes.copies import Recipes, allocate, forwarded
+from accfort.passes.copies import Recipes, allocate, differs, forwarded
 from accfort.passes.gpu.teams import has_many_gangs
 from accfort.passes.hoisting import Hoister
 
@@ -88,18 +88,6 @@ def _assignments(variable: Value, uses: dict[Value, list[Op]]) -> Iterator[Op]:
             yield from _assignments(user, uses) if user.last else ()
         elif any(a.address is variable and not a.reads for a in memory.accesses_of(user)):
             yield user
-
-
-def _differs(one: Value, other: Value, builder: Builder) -> Value:
-    """Bit for bit, so that a NaN equals itself."""
-    if isinstance(one.type, types.Complex):
-        pairs = zip(builder.parts(one), builder.parts(other), strict=True)
-        return builder.either(*(_differs(a, b, builder) for a, b in pairs))
-    if isinstance(one.type, types.Float):
-        one, other = (builder.bitcast(v, types.Integer(one.type.bits)) for v in (one, other))
-    elif isinstance(one.type, types.Box):
-        one, other = (builder.convert(builder.address(v), I64) for v in (one, other))
-    return builder.compare("ne", one, other)
 
 
 def _is_guarded_extreme(clause: acc.Reduction, body: Region, uses: dict[Value, list[Op]]) -> bool:
@@ -243,7 +231,7 @@ class _Function:
             marker = Builder.before(user)
             marker.store(marker.constant(1, I1), here)
         # Only the value shows whether a callee assigned it.
-        with end.when(end.either(end.load(here), _differs(first, end.load(own), end))):
+        with end.when(end.either(end.load(here), differs(first, end.load(own), end))):
             end.store(end.load(own), kept)
             end.store(end.constant(1, I1), assigned)
             end.store(end.constant(0, I1), here)

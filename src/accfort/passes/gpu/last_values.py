@@ -19,8 +19,9 @@ from accfort.ir import acc, fir, types
 from accfort.ir.analysis import constructs, memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
-from accfort.ir.types import I1, I64, Complex, Float, Integer, Record, Ref
+from accfort.ir.types import I1, I64, Record, Ref
 from accfort.passes.context import PassContext
+from accfort.passes.copies import differs
 from accfort.passes.gpu import teams
 from accfort.passes.inlining import is_plain_access
 
@@ -145,15 +146,4 @@ def _was_assigned(clause: acc.Firstprivate, loop: acc.Loop) -> Value:
         marker.store(marker.constant(1, I1), assigned)
     end = Builder(loop.body, loop.location)
     marked = end.load(assigned)
-    return marked if old is None else end.either(marked, _differ(end, old, end.load(clause)))
-
-
-def _differ(builder: Builder, old: Value, new: Value) -> Value:
-    """By their bits, since a NaN equals nothing and -0 equals 0."""
-    if isinstance(old.type, Complex):
-        pairs = zip(builder.parts(old), builder.parts(new), strict=True)
-        return builder.either(*(_differ(builder, *pair) for pair in pairs))
-    if isinstance(old.type, Float):
-        word = Integer(old.type.bits)
-        old, new = builder.bitcast(old, word), builder.bitcast(new, word)
-    return builder.compare("ne", old, new)
+    return marked if old is None else end.either(marked, differs(old, end.load(clause), end))
