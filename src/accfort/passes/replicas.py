@@ -67,7 +67,7 @@ def is_private_index(variable: fir.Variable, users: Sequence[Op], compute: acc.C
     nests = [[op for op in user.ancestors() if isinstance(op, acc.Loop)] for user in writers]
     is_outermost = all(len(nest) <= 1 for nest in nests) and not all(nests)
     is_in_concurrent = all(any(loop.concurrent for loop in nest) for nest in nests)
-    is_search = any(len(nest) == 1 and is_left_early(nest[0]) for nest in nests)
+    is_search = any(nest and is_left_early(nest[0]) for nest in nests)
     return not (is_outermost or is_in_concurrent or is_search)
 
 

@@ -119,8 +119,8 @@ class _Scheduler:
             isinstance(op, acc.Loop) and op.mode == "independent" for op in loop.ancestors()
         )
         has_gangs = self.level == "gang" and (loop.gang or is_outermost)
-        if has_gangs:  # a clause may have given each gang a value to carry
-            carried = [c for c in carried if not isinstance(c, acc.Replica) or c.implicit]
+        if has_gangs and not self.in_kernels:  # a clause or a block gives each gang its own
+            carried = [c for c in carried if not is_own_memory(c) or getattr(c, "implicit", False)]
         is_cuda = isinstance(self.compute, cuf.Kernel)  # which has rules of its own
         if self.sanitize or is_cuda or (has_gangs and self.compute is None):
             return None
