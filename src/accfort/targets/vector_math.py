@@ -81,6 +81,8 @@ class _Wrappers:
         vector, mask = self.vector(self.widest), f"<{self.widest} x i1>"
         declared = self.module.declare(self.variant, vector, [vector] * self.count, _PURE)
         self.module.kept[declared] = None
+        if self.c_name.startswith("log10") and not self.module.settings.fast_math:
+            return self.exact_at_powers(declared)
         if self.c_name not in _ZERO_WHERE:
             return self.variant
         rest = "".join(f", {vector} %x{i}" for i in range(1, self.count))
@@ -89,6 +91,43 @@ class _Wrappers:
             f"  %y = select {mask} %is_zero, {vector} {self.filler}, {vector} %x0",
             f"  %z = call {vector} {declared}({vector} %y{rest})",
             f"  %result = select {mask} %is_zero, {vector} zeroinitializer, {vector} %z",
+            f"  ret {vector} %result",
+        ]
+        return self.define(f"guarded.{self.c_name}", vector, body)
+
+    def exact_at_powers(self, declared: str) -> str:
+        """libmvec misses some powers of ten, and programs count digits with `log10`.
+
+        So libm answers for each lane whose result is within 8 units of a whole number.
+        """
+        lanes, element, vector = self.widest, self.element, self.vector(self.widest)
+        mask, bits = f"<{lanes} x i1>", 32 if element == "float" else 64
+        nearest, size = (
+            self.module.declare(f"llvm.{name}.v{lanes}f{bits}", vector, [vector])
+            for name in ("rint", "fabs")
+        )
+        exact = self.module.declare(self.c_name, element, [element])
+        units = 2 ** (20 if bits == 32 else 49)
+        body = [
+            f"  %z = call {vector} {declared}({vector} %x0)",
+            f"  %size = call {vector} {size}({vector} %z)",
+            f"  %whole = call {vector} {nearest}({vector} %size)",
+            f"  %offset = fsub {vector} %size, %whole",
+            f"  %distance = call {vector} {size}({vector} %offset)",
+            f"  %scale = fmul {vector} %distance, splat ({element} {units}.0)",
+            f"  %is_near = fcmp olt {vector} %scale, %whole",
+            f"  %any = bitcast {mask} %is_near to i{lanes}",
+            f"  %is_needed = icmp ne i{lanes} %any, 0",
+            "  br i1 %is_needed, label %needed, label %done",
+            f"done:\n  ret {vector} %z\nneeded:",
+            *(
+                f"  %a{i} = extractelement {vector} %x0, i32 {i}\n"
+                f"  %b{i} = call {element} {exact}({element} %a{i}) nobuiltin\n"
+                f"  %c{i + 1} = insertelement {vector} {f'%c{i}' if i else '%z'}, "
+                f"{element} %b{i}, i32 {i}"
+                for i in range(lanes)
+            ),
+            f"  %result = select {mask} %is_near, {vector} %c{lanes}, {vector} %z",
             f"  ret {vector} %result",
         ]
         return self.define(f"guarded.{self.c_name}", vector, body)
@@ -165,8 +204,6 @@ def _variant(
     op: arith.Math, processor: Processor, settings: CodeSettings
 ) -> tuple[str, int] | None:
     """libmvec's function, and its lanes."""
-    if op.mnemonic == "math.log10" and not settings.fast_math:
-        return None  # it misses some powers of ten, and programs count digits with it
     letter, width = _vector_abi(processor)
     type = op.arguments[0].type
     lanes = width // type.bits if isinstance(type, Float) else 0
