@@ -9,9 +9,10 @@ import textwrap
 from pathlib import Path
 
 import accfort
-from accfort.fortran import directive_table, fold_inquiries
-from accfort.fortran.directive_table import CLAUSES, DIRECTIVES, Form
-from accfort.fortran.intrinsics import INTRINSICS, Class
+from accfort.fortran.directives import table as directive_table
+from accfort.fortran.directives.table import CLAUSES, DIRECTIVES, Form
+from accfort.fortran.intrinsics import fold_inquiries
+from accfort.fortran.intrinsics.table import INTRINSICS, Class
 from accfort.lower.intrinsics import ELEMENTAL, GENERAL, SUBROUTINES
 
 PAGE = Path(__file__).parents[1] / "docs/support.md"

@@ -11,10 +11,10 @@ import pytest
 from accfort.abi.conventions import Conventions
 from accfort.abi.layout import Layout
 from accfort.diagnostics import NOWHERE, Report
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.modules import ModuleLibrary
+from accfort.fortran.modfile.library import ModuleLibrary
 from accfort.fortran.program import parse_program
-from accfort.fortran.source import read_source
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.reader import read_source
 from accfort.lower.types import Types
 
 FC = os.environ.get("ACCFORT_FC", "gfortran")

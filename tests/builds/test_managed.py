@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from accfort.driver.request import parse
+from accfort.driver.command.request import parse
 
 WITHOUT_DIRECTIVES = """\
 module plain

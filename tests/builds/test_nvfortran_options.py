@@ -1,8 +1,8 @@
 import pytest
 
+from accfort.driver.command.options import SECTIONS
+from accfort.driver.command.request import parse
 from accfort.driver.failure import Failure
-from accfort.driver.options import SECTIONS
-from accfort.driver.request import parse
 
 
 @pytest.mark.parametrize(

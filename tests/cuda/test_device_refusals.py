@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from accfort.fortran.cuda_intrinsics import DEVICE_INTRINSICS
+from accfort.fortran.cuda.intrinsics import DEVICE_INTRINSICS
 from accfort.lower.cuda.intrinsics import ACTIONS
 
 SOURCE = """module m

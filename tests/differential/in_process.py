@@ -6,7 +6,7 @@ from accfort.abi.conventions import Conventions
 from accfort.diagnostics import CompileError, Report
 from accfort.driver.compiler import emit
 from accfort.driver.job import Job
-from accfort.fortran.dialect import Dialect
+from accfort.fortran.source.dialect import Dialect
 from accfort.targets.settings import CodeSettings
 
 

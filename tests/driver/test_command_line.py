@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from accfort import __version__
-from accfort.driver import manual, settings
-from accfort.driver.options import SECTIONS
-from accfort.driver.request import parse
+from accfort.driver.command import manual, settings
+from accfort.driver.command.options import SECTIONS
+from accfort.driver.command.request import parse
 
 HELLO = "print '(a)', 'hello'\nend\n"
 GFORTRAN = os.environ.get("ACCFORT_FC") or "gfortran"

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from accfort.fortran.gzip_comment import read_comment
+from accfort.fortran.modfile.gzip_comment import read_comment
 
 SUM = """\
 program main

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from accfort.fortran.gzip_comment import read_comment, write_comment
+from accfort.fortran.modfile.gzip_comment import read_comment, write_comment
 
 WHICH_VERSION = "#ifdef _OPENACC\nprint '(i0)', _OPENACC\n#else\nprint '(a)', 'off'\n#endif\nend\n"
 SLOW_MODULES = {"llvmlite", "dataclasses", "typing", "subprocess", "tempfile", "pathlib", "shutil"}

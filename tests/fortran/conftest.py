@@ -6,12 +6,12 @@ from dataclasses import fields, is_dataclass
 import pytest
 
 from accfort.diagnostics import CompileError, Report
-from accfort.fortran import statements as st
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.expressions import Expr
 from accfort.fortran.program import parse_program
-from accfort.fortran.source import read_source
-from accfort.fortran.symbols import Variable
+from accfort.fortran.semantics.expressions import Expr
+from accfort.fortran.semantics.symbols import Variable
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.reader import read_source
+from accfort.fortran.statements import tree as st
 
 
 @pytest.fixture

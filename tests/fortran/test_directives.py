@@ -5,11 +5,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as some
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.facts import Facts
-from accfort.fortran.gzip_comment import write_comment
-from accfort.fortran.kinds import describe
-from accfort.fortran.statements import Construct
-from accfort.fortran.symbols import Routine
+from accfort.fortran.modfile.gzip_comment import write_comment
+from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.semantics.kinds import describe
+from accfort.fortran.semantics.symbols import Routine
+from accfort.fortran.statements.tree import Construct
 
 DECLARATIONS = (
     "subroutine s; integer :: i, j, n; real :: x, a(9); real, pointer :: p(:); logical :: c; "

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from accfort.diagnostics import CompileError, Location, Report
-from accfort.fortran import expressions as e
-from accfort.fortran.analysis import (
+from accfort.fortran.intrinsics.table import INTRINSICS
+from accfort.fortran.names.analysis import (
     analyze,
     analyze_call,
     analyze_target,
@@ -17,13 +17,13 @@ from accfort.fortran.analysis import (
     initial_value,
     integer_constant,
 )
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.intrinsics import INTRINSICS
-from accfort.fortran.kinds import constant_length, describe
 from accfort.fortran.program import parse_program
-from accfort.fortran.shapes import constant_extents
-from accfort.fortran.source import read_source
-from accfort.fortran.text import Text
+from accfort.fortran.semantics import expressions as e
+from accfort.fortran.semantics.kinds import constant_length, describe
+from accfort.fortran.semantics.shapes import constant_extents
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.reader import read_source
+from accfort.fortran.source.text import Text
 
 FC = os.environ.get("ACCFORT_FC", "gfortran")
 

@@ -7,9 +7,9 @@ import zlib
 
 import pytest
 
-from accfort.fortran.facts import MAGIC, VERSION, Facts, FactsError
-from accfort.fortran.gzip_comment import read_comment, write_comment
-from accfort.fortran.symbols import Routine
+from accfort.fortran.modfile.gzip_comment import read_comment, write_comment
+from accfort.fortran.modfile.metadata import MAGIC, VERSION, Facts, FactsError
+from accfort.fortran.semantics.symbols import Routine
 
 FACTS = Facts(
     routines={("m", "f"): Routine("gang", 2, "g", True, True), ("", "outside"): Routine()},

@@ -7,13 +7,13 @@ import subprocess
 import pytest
 
 from accfort.diagnostics import CompileError, Report
-from accfort.fortran.analysis import analyze
-from accfort.fortran.arithmetic import to_bytes
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.expressions import Constant
+from accfort.fortran.names.analysis import analyze
 from accfort.fortran.program import parse_program
-from accfort.fortran.source import read_source
-from accfort.fortran.text import Text
+from accfort.fortran.semantics.arithmetic import to_bytes
+from accfort.fortran.semantics.expressions import Constant
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.reader import read_source
+from accfort.fortran.source.text import Text
 
 FC = os.environ.get("ACCFORT_FC", "gfortran")
 

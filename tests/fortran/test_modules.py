@@ -11,8 +11,11 @@ import pytest
 
 import accfort
 from accfort.diagnostics import CompileError, Location
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.expressions import (
+from accfort.fortran.intrinsics.c_types import C_FUNPTR, C_PTR
+from accfort.fortran.modfile.gzip_comment import write_comment
+from accfort.fortran.modfile.library import ModuleLibrary
+from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.semantics.expressions import (
     ArrayRef,
     Binary,
     ComponentRef,
@@ -24,12 +27,8 @@ from accfort.fortran.expressions import (
     VariableRef,
     subexpressions,
 )
-from accfort.fortran.facts import Facts
-from accfort.fortran.gzip_comment import write_comment
-from accfort.fortran.intrinsic_types import C_FUNPTR, C_PTR
-from accfort.fortran.kinds import constant_length, describe
-from accfort.fortran.modules import ModuleLibrary
-from accfort.fortran.symbols import (
+from accfort.fortran.semantics.kinds import constant_length, describe
+from accfort.fortran.semantics.symbols import (
     Attribute,
     Category,
     DerivedType,
@@ -41,6 +40,7 @@ from accfort.fortran.symbols import (
     ShapeKind,
     Variable,
 )
+from accfort.fortran.source.dialect import Dialect
 
 FC = os.environ.get("ACCFORT_FC", "gfortran")
 HERE = Location("user.f90", 3, 7)

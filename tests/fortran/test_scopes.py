@@ -5,10 +5,16 @@ import re
 import pytest
 
 from accfort.diagnostics import NOWHERE, CompileError
-from accfort.fortran.analysis import analyze
-from accfort.fortran.kinds import constant_length, describe
-from accfort.fortran.symbols import Attribute, Generic, Intent, IntrinsicProcedure, ShapeKind
-from accfort.fortran.text import Text
+from accfort.fortran.names.analysis import analyze
+from accfort.fortran.semantics.kinds import constant_length, describe
+from accfort.fortran.semantics.symbols import (
+    Attribute,
+    Generic,
+    Intent,
+    IntrinsicProcedure,
+    ShapeKind,
+)
+from accfort.fortran.source.text import Text
 
 
 @pytest.fixture

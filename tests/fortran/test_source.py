@@ -3,10 +3,10 @@
 import pytest
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.source import read_source
-from accfort.fortran.statement_kinds import Kind, classify
-from accfort.fortran.text import Text
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.reader import read_source
+from accfort.fortran.source.statement_kinds import Kind, classify
+from accfort.fortran.source.text import Text
 
 
 def read(text, path="test.f90", **options):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from accfort.fortran.expressions import Convert
-from accfort.fortran.symbols import ShapeKind
+from accfort.fortran.semantics.expressions import Convert
+from accfort.fortran.semantics.symbols import ShapeKind
 
 DECLARATIONS = (
     "subroutine s; integer :: i, j, n; real :: x, a(9), b(9); real, pointer :: p(:), q(:, :); "

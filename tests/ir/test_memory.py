@@ -1,10 +1,10 @@
 """The analysis of memory errs on the side of "may"."""
 
-from accfort.ir import fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region
+from accfort.ir.dialects import fir
 from accfort.ir.types import F32, I32, Box, Holder, Record, Ref
 
 POINTER = Box(F32, Holder.POINTER)

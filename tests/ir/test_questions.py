@@ -2,8 +2,8 @@
 
 import pytest
 
-from accfort.ir import acc, fir
 from accfort.ir.analysis import constructs
+from accfort.ir.dialects import acc, fir
 from accfort.ir.parser import parse_module
 
 

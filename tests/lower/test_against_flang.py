@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import accfort
-from accfort.ir import acc, fir
+from accfort.ir.dialects import acc, fir
 from accfort.ir.parser import parse_module
 
 FLANG = shutil.which("flang-22")

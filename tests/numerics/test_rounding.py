@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from accfort.driver import settings
-from accfort.driver.request import parse
+from accfort.driver.command import settings
+from accfort.driver.command.request import parse
 
 HERE = Path(__file__).parent
 IS_X86 = platform.machine() == "x86_64"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from accfort.driver.sanitize import hooked_symbols
+from accfort.driver.objects.sanitize import hooked_symbols
 
 HERE = Path(__file__).parent
 FINDING = re.compile(r"^\S+:(\d+):\d+: (?:error|warning): [^']*'([^']*)'.* \[([a-z-]+)\]$", re.M)

@@ -9,8 +9,8 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
-from accfort.ir import fir
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import (
     Box,
     Holder,

@@ -17,13 +17,13 @@ from accfort.diagnostics import CompileError, Location, Report
 from accfort.driver import inlining
 from accfort.driver.failure import Failure
 from accfort.driver.job import Compiled, Job
+from accfort.expand.cuda.cudafor_names import uses_of_cudafor
+from accfort.expand.cuda.expansion import expand
+from accfort.expand.cuda.local_data import types_with_cuda_memory
+from accfort.expand.rewrite import HostSource, rewrite
 from accfort.fortran.program import parse_program
-from accfort.fortran.source import read_source
-from accfort.host.cuda.expansion import expand
-from accfort.host.cuda.local_data import types_with_cuda_memory
-from accfort.host.cudafor_names import uses_of_cudafor
-from accfort.host.rewrite import HostSource, rewrite
-from accfort.ir import acc, cuf, fir, gpu
+from accfort.fortran.source.reader import read_source
+from accfort.ir.dialects import acc, cuf, fir, gpu
 from accfort.ir.printer import print_module
 from accfort.lower.program import lower_program
 from accfort.passes import pipeline
@@ -163,7 +163,8 @@ class _File:
         return Forms(own, module, ptx, entries, tuned, any(uses_of_cudafor(self.program.source)))
 
     def device(self, *, as_object: bool) -> bytes:
-        from accfort.targets import object_text, recovery, remarks
+        from accfort.targets import object_text, recovery
+        from accfort.targets.cpu import remarks
 
         job, forms = self.job, self.forms()
         text = object_text.emit(forms, self.context.layout, job.code, track_lines=job.remarks)

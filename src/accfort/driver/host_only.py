@@ -5,15 +5,15 @@ from __future__ import annotations
 import sys
 
 from accfort.diagnostics import CompileError, Report
+from accfort.driver.command.settings import dialect_of
 from accfort.driver.invocation import Invocation
-from accfort.driver.settings import dialect_of
 from accfort.driver.source import Source
-from accfort.fortran.host_places import host_units
+from accfort.expand.contiguous_views import Views
+from accfort.expand.editor import Editor
+from accfort.expand.statement_blocks import StatementBlocks
 from accfort.fortran.program import parse_program
-from accfort.fortran.source import read_source
-from accfort.host.contiguous_views import Views
-from accfort.host.editor import Editor
-from accfort.host.statement_blocks import StatementBlocks
+from accfort.fortran.source.reader import read_source
+from accfort.fortran.statements.host_places import host_units
 
 
 def with_views(invocation: Invocation, source: Source, text: str) -> str | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from accfort.driver.elf import undefined_symbols
 from accfort.driver.files import read_bytes
 from accfort.driver.invocation import Invocation
+from accfort.driver.objects.elf import undefined_symbols
 from accfort.driver.source import Source, line_marker
 
 _STUB = re.compile(r"(accfort_[0-9a-f]{12}_\d+)(?:__)?")
@@ -32,7 +32,7 @@ def command_for(
 
 
 def bind_stubs(invocation: Invocation, path: str) -> None:
-    """The stubs of host/statement_blocks.py have one underscore, whatever the calls of them have.
+    """The stubs of expand/statement_blocks.py have one underscore, whatever the calls of them have.
 
     gfortran would refuse a stub that had none, as a second procedure of that name.
     """

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from accfort.driver.command.request import Request
 from accfort.driver.files import Workspace
 from accfort.driver.processes import Runner
-from accfort.driver.request import Request
 from accfort.driver.toolchain import Runtime
 
 OPENACC_VERSION = 202506

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from accfort.abi.conventions import Conventions
-from accfort.fortran.dialect import Dialect
+from accfort.fortran.source.dialect import Dialect
 from accfort.targets.settings import CodeSettings
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 
-from accfort.driver import stack_room
+from accfort.driver.command.request import Input
 from accfort.driver.failure import Interrupted
 from accfort.driver.files import discard
 from accfort.driver.invocation import Invocation
-from accfort.driver.request import Input
+from accfort.driver.objects import stack_room
 from accfort.driver.toolchain import Runtime
 
 # Any file may deallocate CUDA memory, whether or not it is CUDA Fortran, and allocate or pack what

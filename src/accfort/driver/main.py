@@ -7,12 +7,12 @@ import signal
 import sys
 
 from accfort import __version__
+from accfort.driver.command.request import Input, Request, parse
 from accfort.driver.failure import Failure, Interrupted
 from accfort.driver.files import Workspace, discard, stem
 from accfort.driver.invocation import Invocation
 from accfort.driver.link import foreign_link_flags, link
 from accfort.driver.processes import NESTING_MARK, STOP_SIGNALS, Runner, shell_line, stop_children
-from accfort.driver.request import Input, Request, parse
 from accfort.driver.source import is_source
 from accfort.driver.toolchain import find_gfortran, find_runtime
 from accfort.driver.translate import translate
@@ -73,7 +73,7 @@ def _tell(error: Exception, place: str) -> int:
 def _run(arguments: list[str], workspace: Workspace) -> None:
     request = parse(arguments)
     if request.on("help"):
-        from accfort.driver.manual import help_text
+        from accfort.driver.command.manual import help_text
 
         print(help_text(), end="", flush=True)
         return

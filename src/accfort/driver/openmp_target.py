@@ -9,14 +9,14 @@ from __future__ import annotations
 import sys
 
 from accfort.diagnostics import CompileError, Location, Message
-from accfort.driver.constructors import add_constructor, c_string
+from accfort.driver.command.request import Request
+from accfort.driver.command.settings import dialect_of
 from accfort.driver.failure import Failure
 from accfort.driver.invocation import Invocation
-from accfort.driver.request import Request
-from accfort.driver.settings import dialect_of
+from accfort.driver.objects.constructors import add_constructor, c_string
 from accfort.driver.source import Source
-from accfort.fortran import openmp
-from accfort.fortran.source import read_source
+from accfort.fortran.source import openmp
+from accfort.fortran.source.reader import read_source
 
 
 def first_target(invocation: Invocation, source: Source, text: str) -> Location | None:

@@ -8,7 +8,7 @@ import sys
 
 from accfort.diagnostics import CompileError, Location
 from accfort.driver.compiler import with_room
-from accfort.ir import fir
+from accfort.ir.dialects import fir
 from accfort.ir.parser import parse_module
 from accfort.ir.printer import print_module
 from accfort.ir.verifier import verify

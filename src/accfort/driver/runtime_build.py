@@ -7,9 +7,9 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-from accfort.driver.elf import defined_dynamic_symbols
 from accfort.driver.failure import Failure
 from accfort.driver.files import Workspace, remove_tree
+from accfort.driver.objects.elf import defined_dynamic_symbols
 from accfort.driver.processes import Runner, find_program
 from accfort.driver.toolchain import RUNTIME_SOURCES, Runtime, runtime_sources
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 
+from accfort.driver.command.request import Input
 from accfort.driver.files import read_text
 from accfort.driver.invocation import Invocation
 from accfort.driver.processes import Result
-from accfort.driver.request import Input
 
 # In capitals, each of these also asks for the preprocessor, as does .fpp.
 _FIXED_SUFFIXES = (".f", ".for", ".ftn", ".fpp")

@@ -14,7 +14,7 @@ from accfort.driver.failure import Failure
 from accfort.driver.files import find_file, read_bytes, read_text
 from accfort.driver.invocation import Invocation
 from accfort.driver.source import Source, as_path
-from accfort.fortran.gzip_comment import read_comment
+from accfort.fortran.modfile.gzip_comment import read_comment
 
 _NAME = r"([a-z][\w$]*)"
 _INCLUDE = (

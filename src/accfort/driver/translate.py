@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
-from accfort.driver import stack_room
+from accfort.driver.command.request import Input, Request
 from accfort.driver.failure import Failure
 from accfort.driver.files import discard, write_output
 from accfort.driver.invocation import Invocation
+from accfort.driver.objects import stack_room
+from accfort.driver.objects.sanitize import host_flags, use_checker_hooks, use_checker_stubs
 from accfort.driver.processes import Result
-from accfort.driver.request import Input, Request
-from accfort.driver.sanitize import host_flags, use_checker_hooks, use_checker_stubs
 from accfort.driver.source import Source, is_fortran, language_and_path
 from accfort.driver.survey import Survey
-from accfort.fortran.gzip_comment import read_comment, write_comment
+from accfort.fortran.modfile.gzip_comment import read_comment, write_comment
 
 _GFORTRAN_FLAGS = {
     "rules": [],
@@ -103,7 +103,7 @@ def _compile(invocation: Invocation, source: Source, output: str, name: str) -> 
         if request.on("sanitize") and request.goal != "check":
             use_checker_stubs(invocation, output)
         if request.managed and request.goal != "check":
-            from accfort.driver.managed import use_managed_heap
+            from accfort.driver.objects.managed import use_managed_heap
 
             use_managed_heap(invocation, output)
         if request.on("sanitize") and request.goal != "check":

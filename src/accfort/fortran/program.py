@@ -5,16 +5,16 @@ from __future__ import annotations
 from functools import cached_property
 
 from accfort.diagnostics import Location, Report
-from accfort.fortran.dialect import Dialect
-from accfort.fortran.facts import Facts
-from accfort.fortran.file_context import FileContext, SourceModule
-from accfort.fortran.limits import bounded_recursion
-from accfort.fortran.routines import Key, apply_routines, linkage
-from accfort.fortran.source import Source
-from accfort.fortran.statement_kinds import LOOPS, Kind, parts_of, terminal_label
-from accfort.fortran.structure import Structure, Subprogram
-from accfort.fortran.symbols import Procedure, Routine
-from accfort.fortran.units import Unit
+from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.names.file_context import FileContext, SourceModule
+from accfort.fortran.names.routines import Key, apply_routines, linkage
+from accfort.fortran.semantics.symbols import Procedure, Routine
+from accfort.fortran.source.dialect import Dialect
+from accfort.fortran.source.limits import bounded_recursion
+from accfort.fortran.source.reader import Source
+from accfort.fortran.source.statement_kinds import LOOPS, Kind, parts_of, terminal_label
+from accfort.fortran.statements.units import Unit
+from accfort.fortran.syntax.structure import Structure, Subprogram
 
 
 def parse_program(source: Source, dialect: Dialect, report: Report) -> Program:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from accfort.diagnostics import NOWHERE, Location
-from accfort.ir import arith, fir
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, OpT, Region, Value
+from accfort.ir.dialects import arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import (
     I1,
     I64,

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from accfort.diagnostics import CompileError, Location
-from accfort.ir import acc, arith, cuf, cuf_data, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.builder import Builder
 from accfort.ir.core import OPS, Field, Op, Region, Value
+from accfort.ir.dialects import acc, arith, cuf, cuf_data, fir, gpu
 from accfort.ir.types import Type
 
 DIALECTS = (acc, arith, cuf, cuf_data, fir, gpu)  # importing a dialect registers its ops

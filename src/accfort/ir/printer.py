@@ -7,8 +7,8 @@ import re
 from typing import Any
 
 from accfort.diagnostics import NOWHERE, Location
-from accfort.ir import arith, fir
 from accfort.ir.core import Field, Op, Region, Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import VOID, Array, Box, Record, Ref, Type
 
 _PLAIN_SYMBOL = re.compile(r"[\w.$]+")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError
-from accfort.ir import acc, fir, gpu
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import VOID, Box, Ref
 
 _HOLDERS = (acc.Scheduled, acc.Compute, acc.Data, acc.Reduction, acc.Routine)

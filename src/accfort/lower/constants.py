@@ -6,9 +6,9 @@ import math
 import struct
 
 from accfort.abi.layout import Layout
-from accfort.fortran import symbols
-from accfort.fortran.expressions import Constant, Scalar
-from accfort.fortran.symbols import Attribute, DerivedType
+from accfort.fortran.semantics import symbols
+from accfort.fortran.semantics.expressions import Constant, Scalar
+from accfort.fortran.semantics.symbols import Attribute, DerivedType
 from accfort.ir import types
 from accfort.ir.types import Type
 from accfort.lower.types import Types, check_computable, has_descriptor

@@ -8,11 +8,11 @@ from accfort.abi.layout import Layout
 from accfort.abi.symbols import host_symbol
 from accfort.diagnostics import Location, Report
 from accfort.fortran.program import Program
-from accfort.fortran.symbols import CommonBlock, Procedure, Variable
-from accfort.fortran.units import Unit
-from accfort.ir import acc, fir
+from accfort.fortran.semantics.symbols import CommonBlock, Procedure, Variable
+from accfort.fortran.statements.units import Unit
 from accfort.ir.builder import Builder
 from accfort.ir.core import OpT
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import I8, Array, Type
 from accfort.lower.constants import Images
 from accfort.lower.types import Types

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 
 from accfort.diagnostics import Location
-from accfort.fortran.expressions import Expr, VariableRef, subexpressions
-from accfort.fortran.scopes import DeclaringScope
-from accfort.fortran.statements import Statement
-from accfort.fortran.symbols import Scope, Variable
-from accfort.ir import acc, fir
-from accfort.ir.arith import constant_of
+from accfort.fortran.names.scopes import DeclaringScope
+from accfort.fortran.semantics.expressions import Expr, VariableRef, subexpressions
+from accfort.fortran.semantics.symbols import Scope, Variable
+from accfort.fortran.statements.tree import Statement
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import acc, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I8, I64, Array, Ref, Type
 from accfort.lower.file import File
 

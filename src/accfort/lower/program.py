@@ -5,11 +5,12 @@ from __future__ import annotations
 from accfort.abi.layout import Layout
 from accfort.diagnostics import Report
 from accfort.fortran.program import Program
-from accfort.fortran.units import Unit
-from accfort.ir import fir
-from accfort.lower import cuda_data, declare, directives, routines, saved_variables, transient
-from accfort.lower.cuda import launches, type_descriptors
+from accfort.fortran.statements.units import Unit
+from accfort.ir.dialects import fir
+from accfort.lower.cuda import data, launches, type_descriptors
 from accfort.lower.file import Captures, File
+from accfort.lower.host import declare, directives, transient
+from accfort.lower.statements import routines, saved_variables
 
 
 def lower_program(
@@ -32,7 +33,7 @@ def lower_program(
 
 def _lower_unit(file: File, unit: Unit) -> None:
     declare.register_globals(file, unit)
-    cuda_data.lower_unit(file, unit)
+    data.lower_unit(file, unit)
     if unit.cuda == "global" and not routines.is_internal(unit):
         launches.define_kernel(file, unit)
     routine = unit.procedure.routine if unit.procedure else None

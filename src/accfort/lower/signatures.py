@@ -6,13 +6,14 @@ or an explicit-shape array is an address, and a string has its length beside it.
 
 from __future__ import annotations
 
-from accfort.fortran import symbols
-from accfort.fortran.symbols import Attribute, Category, Procedure, ShapeKind, Variable
-from accfort.ir import fir, types
+from accfort.fortran.semantics import symbols
+from accfort.fortran.semantics.symbols import Attribute, Category, Procedure, ShapeKind, Variable
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import VOID, Array, Box, Ref, Type
-from accfort.lower import designators, expressions, strings
+from accfort.lower.expressions import designators, expressions, strings
 from accfort.lower.frame import Frame
 from accfort.lower.types import Types, has_descriptor, unsupported
 

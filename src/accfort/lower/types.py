@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError, Location
-from accfort.fortran import kinds, symbols
-from accfort.fortran.constants import integer_value
-from accfort.fortran.shapes import declared_extents
-from accfort.fortran.symbols import Attribute, Category, DerivedType, ShapeKind, Variable
+from accfort.fortran.semantics import kinds, symbols
+from accfort.fortran.semantics.constants import integer_value
+from accfort.fortran.semantics.shapes import declared_extents
+from accfort.fortran.semantics.symbols import Attribute, Category, DerivedType, ShapeKind, Variable
 from accfort.ir import types
 from accfort.ir.types import Box, Holder, Ref, Type, shaped
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import zlib
 
-from accfort.fortran.designators import root
-from accfort.fortran.expressions import ComponentRef, Expr, VariableRef
-from accfort.fortran.shapes import declared_extents
-from accfort.fortran.symbols import Attribute, Intent, Variable
-from accfort.ir import fir
-from accfort.lower import designators, signatures
+from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.expressions import ComponentRef, Expr, VariableRef
+from accfort.fortran.semantics.shapes import declared_extents
+from accfort.fortran.semantics.symbols import Attribute, Intent, Variable
+from accfort.ir.dialects import fir
+from accfort.lower import signatures
+from accfort.lower.expressions import designators
 from accfort.lower.file import File
 
 

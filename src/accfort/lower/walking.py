@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
-from accfort.fortran import statements as tree
-from accfort.fortran.designators import root
-from accfort.fortran.expressions import (
+from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.expressions import (
     Expr,
     IntrinsicCall,
     ProcedureCall,
     VariableRef,
     subexpressions,
 )
-from accfort.fortran.symbols import Attribute, Intent, Variable
+from accfort.fortran.semantics.symbols import Attribute, Intent, Variable
+from accfort.fortran.statements import tree
 
 _NODES = (tree.Statement, tree.LoopControl, tree.Case, tree.PrintLoop)
 

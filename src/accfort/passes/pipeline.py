@@ -6,49 +6,37 @@ from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from accfort.ir import fir
+from accfort.ir.dialects import fir
 from accfort.ir.verifier import verify
-from accfort.passes import (
+from accfort.passes.acc import (
     check_levels,
     concurrent_loops,
-    cuda_data,
-    dead_code,
-    dead_stores,
     device_type,
-    estimate_work,
-    fewer_gangs,
-    fork_loops,
-    fuse_loops,
-    hoist_loads,
     implicit_data,
     implicit_private,
     map_info,
-    map_to_threads,
-    materialize,
-    merge_nests,
-    order_loops,
-    outer_vectorize,
     outline,
     overruns,
-    peel_edges,
     pin_facts,
     privatize,
-    privatize_atomics,
     recipes,
     repointed,
-    rounding,
     routine_effects,
-    sanitize,
     schedule,
-    shared_bodies,
-    simplify,
-    streaming,
-    tile,
-    unit_stride,
-    upwind_loads,
 )
 from accfort.passes.context import PassContext
-from accfort.passes.cuda import cpu_form, kernel_loops, shared_arguments, warp_steps
+from accfort.passes.cpu import (
+    estimate_work,
+    fewer_gangs,
+    fork_loops,
+    map_to_threads,
+    materialize,
+    privatize_atomics,
+    shared_bodies,
+    streaming,
+)
+from accfort.passes.cpu.vectorize import outer_vectorize
+from accfort.passes.cuda import cpu_form, data_sites, kernel_loops, shared_arguments, warp_steps
 from accfort.passes.gpu import (
     barriers,
     block_shapes,
@@ -59,15 +47,25 @@ from accfort.passes.gpu import (
     launches,
     map_loops,
     neighbours,
-    polling,
     single_modes,
     split_kernels,
     storage,
-    thread_lanes,
-    thread_loops,
 )
 from accfort.passes.gpu import materialize as gpu_materialize
 from accfort.passes.gpu import schedule as gpu_schedule
+from accfort.passes.loops import (
+    fuse_loops,
+    hoist_loads,
+    merge_nests,
+    order_loops,
+    peel_edges,
+    tile,
+    unit_stride,
+    upwind_loads,
+)
+from accfort.passes.sanitize import instrument
+from accfort.passes.scalar import dead_code, dead_stores, rounding, simplify
+from accfort.passes.simt import polling, thread_lanes, thread_loops
 
 
 class Role(Enum):
@@ -102,8 +100,8 @@ PIPELINE = (
     Pass("acc-privatize", privatize.run, "mapped"),
     Pass("acc-map-info", map_info.run, "mapped"),
     Pass("acc-repointed", repointed.run, "host"),
-    Pass("cuf-data-sites", cuda_data.run, "host"),
-    Pass("cpu-sanitize", sanitize.run_on_loops, "host"),
+    Pass("cuf-data-sites", data_sites.run, "host"),
+    Pass("cpu-sanitize", instrument.run_on_loops, "host"),
     Pass("acc-outline", outline.run, "host"),
     Pass("cuf-cpu-form", cpu_form.run, "llvm"),
     Pass("cpu-tile", tile.run_for_cpu, "llvm"),
@@ -149,7 +147,7 @@ PIPELINE = (
     Pass("cuf-device-globals", device_globals.run, "gpu"),
     Pass("simt-rounding", rounding.run, "simt"),
     Pass("simt-polling", polling.run, "simt"),
-    Pass("simt-sanitize", sanitize.run_on_threads, "simt"),
+    Pass("simt-sanitize", instrument.run_on_threads, "simt"),
     Pass("simt-thread-loops", thread_loops.run, "simt", Role.MOVES),
     Pass("simt-thread-lanes", thread_lanes.run, "simt", Role.TUNES),
     Pass("simt-settle-sums", rounding.settle_sums, "simt"),

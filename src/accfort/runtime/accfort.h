@@ -330,7 +330,7 @@ int32_t accfort_simt_on_device(accfort_simt_context *context, int64_t device_typ
  * accfort_critical_*, with a context that they must not read. For PTX the runtime links its own
  * device functions of those names (the driver has malloc and free), and of accfort_on_device. */
 
-/* ---- What code calls under -fsanitize=acc; see passes/sanitize.py ---- */
+/* ---- What code calls under -fsanitize=acc; see passes/sanitize/instrument.py ---- */
 
 enum accfort_check_flag {
     ACCFORT_CHECK_READS = 1,
@@ -399,7 +399,7 @@ struct accfort_clock *accfort_check_loop_begin(void);
 void accfort_check_gang_iteration(struct accfort_clock *clock);
 void accfort_check_loop_end(void);
 
-/* Host code is about to call a library routine; driver/library_calls.py says what `uses` holds. */
+/* Host code is about to call a library routine; driver/objects/library_calls.py says what `uses` holds. */
 void accfort_check_call(const void *caller, const char *uses, void *const *arguments);
 /* It has packed an argument. Gives `packed`. */
 char *accfort_check_packed(const void *descriptor, char *packed);

@@ -1,7 +1,7 @@
 /* What host code calls under -fsanitize=acc.
  *
  * gfortran's -fsanitize=thread puts a call before each access. The driver renames those, and the
- * calls of library routines that move data, to accfort_hook_NAME; driver/sanitize.py lists them.
+ * calls of library routines that move data, to accfort_hook_NAME; driver/objects/sanitize.py lists them.
  * So a link needs no option, and a real ThreadSanitizer is left alone. */
 #include "check_host.h"
 

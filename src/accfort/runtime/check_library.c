@@ -42,7 +42,7 @@ static bool is_watched(const afrt_descriptor *array, bool has_span) {
     return false;
 }
 
-/* `use` is a letter of driver/library_calls.py. */
+/* `use` is a letter of driver/objects/library_calls.py. */
 static void check_array(afrt_where where, const afrt_descriptor *array, char use, bool has_span,
                         const afrt_descriptor *mask) {
     if (!is_watched(array, has_span)) return;

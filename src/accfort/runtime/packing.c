@@ -65,7 +65,7 @@ IN_EVERY_LINK void __wrap__gfortran_internal_unpack(const afrt_descriptor *array
         memcpy(array->base, copy, section.bytes);
 }
 
-/* ---- Where it would copy in line, host/contiguous_views.py has it call these ---- */
+/* ---- Where it would copy in line, expand/contiguous_views.py has it call these ---- */
 
 enum { WRITES_BACK = 1, ONLY_CHANGES = 2, IS_POINTER = 4, IS_CLASS = 8 };
 

@@ -4,7 +4,7 @@
 
 #include "clauses.h"
 
-/* host/function_results.py puts the first two around such a function's statements; the array is
+/* expand/function_results.py puts the first two around such a function's statements; the array is
  * NULL if it is allocatable. It puts the others around an assignment of any function's result. */
 void accfort_result_begin(const afrt_descriptor *array);
 void accfort_result_end(void);

@@ -14,9 +14,9 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from accfort.diagnostics import Location
-from accfort.targets import byte_division
+from accfort.targets.cpu import byte_division
+from accfort.targets.cpu.strict.calls import OPAQUE
 from accfort.targets.settings import CodeSettings
-from accfort.targets.strict.calls import OPAQUE
 
 _REMARK = re.compile(r"^remark: (.*?):(\d+):(\d+): (.*)$", re.M)
 

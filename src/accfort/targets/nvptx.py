@@ -11,16 +11,16 @@ import llvmlite.binding as llvm
 from accfort.abi import runtime
 from accfort.abi.layout import Layout
 from accfort.abi.symbols import ptx_symbol, slot_symbol
-from accfort.ir import acc, arith, fir, gpu
 from accfort.ir.analysis import memory
 from accfort.ir.core import Argument, Op, Value
+from accfort.ir.dialects import acc, arith, fir, gpu
 from accfort.ir.types import I32, Float
-from accfort.targets import launches
 from accfort.targets.llvm import arithmetic, atomics, functions
 from accfort.targets.llvm.memory import load_value, store_value
 from accfort.targets.llvm.module import ModuleWriter, symbol
 from accfort.targets.llvm.writer import Emitted, FunctionWriter, Handler, part_types, scalar_type
 from accfort.targets.settings import CodeSettings
+from accfort.targets.sites import launches
 
 _TRIPLE = "nvptx64-nvidia-cuda"
 _REGISTERS = {

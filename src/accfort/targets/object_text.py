@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from accfort.abi import runtime
 from accfort.abi.layout import Layout
 from accfort.abi.symbols import form_symbol, slot_symbol
-from accfort.ir import acc, fir, gpu
 from accfort.ir.core import Op
-from accfort.targets import cpu, gpu_sites, registration, simt, sites, tuning
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.targets import simt
+from accfort.targets.cpu import kernels as cpu
+from accfort.targets.cpu import tuning
+from accfort.targets.cpu.processor import Processor
 from accfort.targets.llvm import control, functions
 from accfort.targets.llvm.module import ModuleWriter, symbol
 from accfort.targets.llvm.writer import FunctionWriter
-from accfort.targets.processor import Processor
 from accfort.targets.settings import CodeSettings
+from accfort.targets.sites import gpu_sites, registration, sites
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from accfort.abi import runtime
-from accfort.ir import acc, fir, gpu
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32
-from accfort.targets import cpu
+from accfort.targets.cpu import kernels
+from accfort.targets.cpu.processor import Processor
 from accfort.targets.llvm import control
 from accfort.targets.llvm.writer import FunctionWriter, Handler
-from accfort.targets.processor import Processor
 
 _FIELDS = {
     "gpu.thread_id": "thread",
@@ -23,7 +23,7 @@ _SEPARATE_MEMORY = "1"
 
 def _from_context(writer: FunctionWriter, type: str, field: str, index: int = 0) -> str:
     offset = runtime.STRUCTS["simt_context"].offsets[field] + 8 * index
-    return writer.get(type, "%context", offset, cpu.fixed(writer))
+    return writer.get(type, "%context", offset, kernels.fixed(writer))
 
 
 def _index(writer: FunctionWriter, op: gpu.Index) -> str:
@@ -85,7 +85,7 @@ def _shared(writer: FunctionWriter, op: gpu.Shared) -> str:
 
 def _address_of(writer: FunctionWriter, op: fir.AddressOf) -> str:
     if isinstance(writer.module.symbols[op.name], acc.Global):
-        return cpu.through_slot(writer, op.name, _SEPARATE_MEMORY)
+        return kernels.through_slot(writer, op.name, _SEPARATE_MEMORY)
     return writer.module.name(op.name)
 
 
@@ -99,7 +99,7 @@ def _runtime_call(writer: FunctionWriter, op: fir.RuntimeCall) -> str | None:
 
 def handlers(processor: Processor) -> dict[type[Op], Handler]:
     return {
-        **cpu.handlers(processor),
+        **kernels.handlers(processor),
         fir.AddressOf: _address_of,
         fir.RuntimeCall: _runtime_call,
         gpu.Ballot: _ballot,

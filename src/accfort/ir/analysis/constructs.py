@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from enum import Enum
 
-from accfort.ir import acc, fir, types
-from accfort.ir.arith import constant_of
+from accfort.ir import types
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import Type
 
 

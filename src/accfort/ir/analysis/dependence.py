@@ -11,13 +11,13 @@ from collections.abc import Collection, Hashable, Iterator
 from itertools import product
 from typing import NamedTuple
 
-from accfort.ir import acc, fir
 from accfort.ir.analysis import loops, memory
 from accfort.ir.analysis.constructs import name_of
 from accfort.ir.analysis.memory import Access, Place
 from accfort.ir.analysis.subscripts import ONE, Polynomial, Subscripts, Term, plus
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Unnamed, Value
+from accfort.ir.dialects import acc, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import is_descriptor_storage, is_pointer_storage
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from accfort.ir import fir, types
+from accfort.ir import types
 from accfort.ir.analysis import loops, memory
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import fir
+from accfort.ir.dialects.arith import constant_of
 
 
 def varying_values(loop: fir.DoLoop) -> set[Value]:

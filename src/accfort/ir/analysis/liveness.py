@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from accfort.ir import acc, fir
 from accfort.ir.analysis import loops, memory
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import Ref, is_pointer_storage, is_simple
 
 

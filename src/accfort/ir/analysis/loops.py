@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache
 
-from accfort.ir import acc, arith, fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.values import Numbering
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import Integer, is_contiguous
 
 # A loop this short is unrolled, so that the loop around it can be vectorized.

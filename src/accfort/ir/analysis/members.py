@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from accfort.ir import fir, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import Box, Holder, Record, Type
 
 Member = tuple[Record, str]

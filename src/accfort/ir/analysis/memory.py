@@ -15,9 +15,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from accfort.ir import acc, arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.core import EVERYTHING, SHARED, TARGETS, Op, Region, Unnamed, Value
+from accfort.ir.dialects import acc, arith, fir
 from accfort.ir.types import (
     I8,
     Box,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import takewhile
 
-from accfort.ir import acc, arith, fir
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.analysis.values import Numbering
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, arith, fir
 from accfort.ir.types import I1, VOID, Logical
 
 _OPERATORS = {

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from accfort.ir import fir
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.dependence import Dependences, Use
 from accfort.ir.core import Op
+from accfort.ir.dialects import fir
 
 
 def clashes(analysis: Dependences) -> Iterator[tuple[Use, Use]]:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from bisect import bisect
 from typing import NamedTuple, TypeAlias
 
-from accfort.ir import acc, arith, fir, gpu
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.values import Numbering
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, arith, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import Integer
 
 _MOST_TERMS = 16

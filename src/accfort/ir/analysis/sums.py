@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from accfort.ir import arith, fir
 from accfort.ir.analysis import lanes, memory
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Complex, Float
 
 ROUNDED_STEPS = ("arith.addf", "arith.subf", "arith.mulf")

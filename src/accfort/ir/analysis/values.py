@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 
-from accfort.ir import arith, fir
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
 
 
 class Numbering:

@@ -6,17 +6,18 @@ This routine has the same arguments, and a launch of its own shares the elements
 
 from __future__ import annotations
 
-from accfort.fortran.symbols import Intent, Variable
-from accfort.fortran.units import Unit
-from accfort.ir import fir
+from accfort.fortran.semantics.symbols import Intent, Variable
+from accfort.fortran.statements.units import Unit
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import I64
-from accfort.lower import local_variables, signatures
+from accfort.lower import signatures
 from accfort.lower.cuda import threads
 from accfort.lower.file import File
 from accfort.lower.frame import reference_to
-from accfort.lower.routines import RoutineFrame
+from accfort.lower.statements import local_variables
+from accfort.lower.statements.routines import RoutineFrame
 from accfort.lower.types import has_descriptor
 
 

@@ -1,18 +1,18 @@
-"""Calls of the intrinsics in fortran/cuda_intrinsics.py."""
+"""Calls of the intrinsics in fortran/cuda/intrinsics.py."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.cuda_intrinsics import DEVICE_INTRINSICS, INDICES, PREFIX
-from accfort.fortran.expressions import Expr, IntrinsicCall
-from accfort.fortran.symbols import Category
-from accfort.ir import gpu
+from accfort.fortran.cuda.intrinsics import DEVICE_INTRINSICS, INDICES, PREFIX
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall
+from accfort.fortran.semantics.symbols import Category
 from accfort.ir.core import Value
+from accfort.ir.dialects import gpu
 from accfort.ir.types import I1, I64
-from accfort.lower import designators, expressions
 from accfort.lower.cuda import memory, numbers, threads
+from accfort.lower.expressions import designators, expressions
 from accfort.lower.frame import Frame
 
 ACTIONS: dict[str, Callable[..., Value]] = {

@@ -7,19 +7,22 @@ from dataclasses import replace
 from math import prod
 
 from accfort.diagnostics import CompileError
-from accfort.fortran import cuda_data, cuda_launches
-from accfort.fortran.cuda_launches import residence
-from accfort.fortran.designators import root
-from accfort.fortran.expressions import ComponentRef, Expr, VariableRef, subexpressions
-from accfort.fortran.statements import Clause, Construct, Do, LoopControl, Statement
-from accfort.fortran.symbols import Category
-from accfort.ir import cuf, fir, types
-from accfort.ir.arith import constant_of
+from accfort.fortran.cuda import data
+from accfort.fortran.cuda import launches as cuda_launches
+from accfort.fortran.cuda.launches import residence
+from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.expressions import ComponentRef, Expr, VariableRef, subexpressions
+from accfort.fortran.semantics.symbols import Category
+from accfort.fortran.statements.tree import Clause, Construct, Do, LoopControl, Statement
+from accfort.ir import types
 from accfort.ir.core import Value
-from accfort.lower import expressions, walking
+from accfort.ir.dialects import cuf, fir
+from accfort.ir.dialects.arith import constant_of
+from accfort.lower import walking
 from accfort.lower.cuda import launches
+from accfort.lower.expressions import expressions
 from accfort.lower.frame import used
-from accfort.lower.host_frame import HostFrame
+from accfort.lower.host.host_frame import HostFrame
 from accfort.lower.types import has_descriptor
 
 ON_DEVICE = ("device", "constant", "managed")
@@ -79,7 +82,7 @@ def host_elements(frame: HostFrame, construct: Construct) -> dict[Expr, Value]:
     parts = (e for c in controls for e in subexpressions((c.first, c.last, c.step)))
     values: dict[Expr, Value] = {}
     for part in parts:
-        path = cuda_data.path_of(part)
+        path = data.path_of(part)
         is_element = any(own.rank for own in path) and not part.rank
         if is_element and part.type.category is Category.INTEGER and part not in values:
             is_steady = changed.isdisjoint(used(part)[1:]) and not _is_assigned(
@@ -99,8 +102,8 @@ def _shared_controls(construct: Construct) -> Iterator[LoopControl]:
 
 
 def _is_assigned(part: Expr, body: Sequence[Statement]) -> bool:
-    path = cuda_data.path_of(part)
-    targets = (cuda_data.path_of(t) for node in walking.nodes(body) for t in walking.targets(node))
+    path = data.path_of(part)
+    targets = (data.path_of(t) for node in walking.nodes(body) for t in walking.targets(node))
     return any(own and path[: len(own)] == own for own in targets)
 
 
@@ -134,7 +137,7 @@ def device_components(frame: HostFrame, body: Sequence[Statement]) -> Iterator[E
             continue
         if not (isinstance(owner, VariableRef) and frame.scope.local_name(owner.variable)):
             continue
-        is_beside = owner.rank and any(p.cuda for p in cuda_data.held_parts(owner.type))
+        is_beside = owner.rank and any(p.cuda for p in data.held_parts(owner.type))
         is_number = not (own.rank or own.type.derived or has_descriptor(own))
         if (own.cuda in ON_DEVICE and has_descriptor(own)) or (
             is_beside and is_number and not _is_assigned(node, body)

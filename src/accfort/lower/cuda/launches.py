@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from accfort.fortran import cuda_launches
-from accfort.fortran.clauses import named_variable
-from accfort.fortran.expressions import Constant, Expr, StructureConstructor, VariableRef
-from accfort.fortran.statements import Construct
-from accfort.fortran.symbols import Attribute, Variable
-from accfort.fortran.units import Unit
-from accfort.ir import cuf, fir
+from accfort.fortran.cuda import launches
+from accfort.fortran.semantics.expressions import Constant, Expr, StructureConstructor, VariableRef
+from accfort.fortran.semantics.symbols import Attribute, Variable
+from accfort.fortran.statements.clauses import named_variable
+from accfort.fortran.statements.tree import Construct
+from accfort.fortran.statements.units import Unit
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import cuf, fir
 from accfort.ir.types import I1, I32, I64
-from accfort.lower import expressions, routines, signatures, variables
+from accfort.lower import signatures, variables
 from accfort.lower.cuda import default_values
+from accfort.lower.expressions import expressions
 from accfort.lower.file import File
-from accfort.lower.host_frame import HostFrame, guard_of
+from accfort.lower.host.host_frame import HostFrame, guard_of
+from accfort.lower.statements import routines
 from accfort.lower.types import has_descriptor, unsupported
 
 
@@ -32,7 +34,7 @@ def configure(frame: HostFrame, construct: Construct) -> None:
         elif value is not None:
             op.stream = expressions.index(frame, value)
         for item in clause.objects:
-            asked = {"is_contiguous": cuda_launches.not_contiguous(item.text)}
+            asked = {"is_contiguous": launches.not_contiguous(item.text)}
             if (whole := named_variable(item.designators[0])) and whole.has(Attribute.POINTER):
                 asked = {"associated": f"the pointer '{item.text}' is not associated"} | asked
             checks = [

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from accfort.ir import acc, arith, fir, gpu
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import acc, arith, fir, gpu
 from accfort.ir.types import Complex, Ref, Type, data_type
 from accfort.lower.cuda.threads import bits_of
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from accfort.ir import arith, fir
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import F64, I32, I64, Float, Integer, Type
 from accfort.lower.cuda.threads import bits_of
 

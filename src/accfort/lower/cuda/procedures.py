@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.expressions import ProcedureCall
-from accfort.fortran.symbols import Attribute, Variable
-from accfort.ir import acc, fir
+from accfort.fortran.semantics.expressions import ProcedureCall
+from accfort.fortran.semantics.symbols import Attribute, Variable
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import Float, Integer, Logical
 from accfort.lower.file import File
 from accfort.lower.frame import Frame

@@ -8,11 +8,11 @@ assumed-size ones.
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.scopes import DeclaringScope
-from accfort.fortran.shapes import declared_extents
-from accfort.fortran.symbols import Attribute, Variable
-from accfort.ir import fir, gpu
+from accfort.fortran.names.scopes import DeclaringScope
+from accfort.fortran.semantics.shapes import declared_extents
+from accfort.fortran.semantics.symbols import Attribute, Variable
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir, gpu
 from accfort.ir.types import BYTES, I64
 from accfort.lower import signatures, variables
 from accfort.lower.frame import Frame

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from accfort.ir import gpu
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import gpu
 from accfort.ir.types import I1, I32, I64, Complex, Float, Integer, Type
 
 _ALL_LANES = -1

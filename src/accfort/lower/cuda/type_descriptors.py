@@ -9,9 +9,10 @@ from __future__ import annotations
 import struct
 
 from accfort.diagnostics import Location
-from accfort.fortran.symbols import Category, Type
-from accfort.ir import acc, fir, types
+from accfort.fortran.semantics.symbols import Category, Type
+from accfort.ir import types
 from accfort.ir.core import Op
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import I64, Array, Record
 from accfort.lower.file import File
 

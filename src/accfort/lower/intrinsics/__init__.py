@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from accfort.fortran.cuda_intrinsics import PREFIX as CUDA_PREFIX
-from accfort.fortran.expressions import IntrinsicCall
-from accfort.lower import conformance, operands
+from accfort.fortran.cuda.intrinsics import PREFIX as CUDA_PREFIX
+from accfort.fortran.semantics.expressions import IntrinsicCall
 from accfort.lower.cuda import intrinsics as cuda_intrinsics
+from accfort.lower.expressions import conformance, operands
+from accfort.lower.expressions.operands import Operand
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import (
     bits,
@@ -20,7 +21,6 @@ from accfort.lower.intrinsics import (
     rearranging,
     reducing,
 )
-from accfort.lower.operands import Operand
 from accfort.lower.types import unsupported
 
 # Functions of a builder, the result's type, and scalar arguments.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from accfort.fortran.expressions import Expr
+from accfort.fortran.semantics.expressions import Expr
 from accfort.ir.core import Value
-from accfort.lower import conformance, expressions, operands
+from accfort.lower.expressions import conformance, expressions, operands
 from accfort.lower.frame import Frame
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from accfort.fortran.expressions import Expr
+from accfort.fortran.semantics.expressions import Expr
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I32, Integer, Type
-from accfort.lower import assignment, designators, expressions, operands
+from accfort.lower.expressions import designators, expressions, operands
 from accfort.lower.frame import Frame
+from accfort.lower.statements import assignment
 
 
 def _width(value: Value) -> int:

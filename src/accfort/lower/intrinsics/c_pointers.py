@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.expressions import Expr, IntrinsicCall
-from accfort.ir import fir, types
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall
+from accfort.ir import types
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import I64, Ref
-from accfort.lower import designators, expressions
+from accfort.lower.expressions import designators, expressions
+from accfort.lower.expressions.operands import Operand, single
 from accfort.lower.frame import Frame
-from accfort.lower.operands import Operand, single
 
 
 def _number(frame: Frame, record: Value) -> Value:

@@ -8,7 +8,7 @@ from functools import partial
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I8, I64, Character, Type
-from accfort.lower import operators, strings
+from accfort.lower.expressions import operators, strings
 
 
 def _char(builder: Builder, type: Type, code: Value) -> Value:

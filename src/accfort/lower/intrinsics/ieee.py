@@ -8,7 +8,7 @@ from functools import partial
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I32, Float, Integer, Ref, Type
-from accfort.lower import operands
+from accfort.lower.expressions import operands
 
 _FRACTION_BITS = {32: 23, 64: 52}
 _FORTY_TWO = {32: 0x42280000, 64: 0x4045000000000000}  # gfortran's normal number

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from accfort.diagnostics import CompileError
-from accfort.fortran import expressions as syntax
-from accfort.fortran.expressions import Expr, IntrinsicCall
-from accfort.fortran.shapes import whole_variable
-from accfort.ir import acc, types
+from accfort.fortran.semantics import expressions as syntax
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall
+from accfort.fortran.semantics.shapes import whole_variable
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc
 from accfort.ir.types import I64
-from accfort.lower import calls, designators, expressions, operands
+from accfort.lower.expressions import calls, designators, expressions, operands
+from accfort.lower.expressions.operands import Operand, single
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import optionals
-from accfort.lower.operands import Operand, single
 
 
 def _answer(frame: Frame, call: Expr, value: Value) -> Operand:

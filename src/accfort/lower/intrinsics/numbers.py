@@ -10,7 +10,7 @@ from typing import TypeAlias
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I32, Box, Complex, Float, Ref, Type
-from accfort.lower import operators, strings
+from accfort.lower.expressions import operators, strings
 
 Elemental: TypeAlias = Callable[..., Value]
 

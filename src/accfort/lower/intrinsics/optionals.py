@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from accfort.fortran.expressions import Expr, IntrinsicCall, VariableRef
-from accfort.fortran.intrinsics import INTRINSICS
-from accfort.fortran.symbols import Attribute
+from accfort.fortran.intrinsics.table import INTRINSICS
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall, VariableRef
+from accfort.fortran.semantics.symbols import Attribute
 from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.types import I1
-from accfort.lower import designators, expressions
+from accfort.lower.expressions import designators, expressions
+from accfort.lower.expressions.operands import Operand, single
 from accfort.lower.frame import Frame
-from accfort.lower.operands import Operand, single
 from accfort.lower.types import unsupported
 
 _HANDLED = ("mask", "back", "y", "size")

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from accfort.fortran.constants import integer_values
-from accfort.fortran.expressions import Expr, IntrinsicCall
-from accfort.ir import fir, types
+from accfort.fortran.semantics.constants import integer_values
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall
+from accfort.ir import types
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import fir
 from accfort.ir.types import I64, Character
-from accfort.lower import conformance, designators, expressions, operands, strings
+from accfort.lower.expressions import conformance, designators, expressions, operands, strings
+from accfort.lower.expressions.operands import Operand, single
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import inquiries
 from accfort.lower.intrinsics.axes import Axis
-from accfort.lower.operands import Operand, single
 from accfort.lower.types import unsupported
 
 

@@ -7,18 +7,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
-from accfort.fortran.expressions import Expr, IntrinsicCall
-from accfort.fortran.symbols import Category
-from accfort.ir import arith
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall
+from accfort.fortran.semantics.symbols import Category
 from accfort.ir.analysis.sums import ROUNDED_STEPS
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import arith
 from accfort.ir.types import I1, Float, Integer, Logical, Type
-from accfort.lower import conformance, expressions, operands, operators
+from accfort.lower.expressions import conformance, expressions, operands, operators
+from accfort.lower.expressions.operands import Operand, elementwise, single
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import optionals
 from accfort.lower.intrinsics.axes import Axis
-from accfort.lower.operands import Operand, elementwise, single
 from accfort.lower.types import unsupported
 
 # Reduces all of an array under a mask. The flag says whether `kernels` may share out the loop.

@@ -12,12 +12,12 @@ procedure whose body cannot be seen is taken to have them.
 
 from __future__ import annotations
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import BYTES, I8, VOID, Array
-from accfort.passes.call_graph import reaching
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting.call_graph import reaching
 
 _NEEDS_THREADS = (
     gpu.Index, gpu.Barrier, gpu.SyncWarp, gpu.Shuffle, gpu.Ballot, gpu.Shared, gpu.DynamicShared,

@@ -12,7 +12,7 @@ at that address is a step of one reduction. The directive promises that no other
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError
-from accfort.ir import acc, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.loops import constant_trips
@@ -20,8 +20,9 @@ from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.analysis.subscripts import Subscripts
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
-from accfort.passes import replicas
+from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting import replicas
 
 _Access = fir.Load | fir.Store
 

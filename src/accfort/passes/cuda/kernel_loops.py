@@ -12,18 +12,20 @@ directive promises that this is legal, and a warning says that it could not be p
 
 from __future__ import annotations
 
-from accfort.ir import acc, cuf, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.reductions import reduction_operator
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
-from accfort.passes import implicit_data, loop_scalars, replicas
+from accfort.ir.dialects import acc, cuf, fir
+from accfort.ir.dialects.arith import constant_of
+from accfort.passes.acc import implicit_data, loop_scalars
 from accfort.passes.context import PassContext
 from accfort.passes.cuda import indirect_totals
 from accfort.passes.cuda.indirect_totals import always_runs, may_be_private
+from accfort.passes.rewriting import replicas
 
 
 def run(module: fir.Module, context: PassContext) -> None:

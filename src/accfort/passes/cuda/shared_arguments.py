@@ -9,9 +9,9 @@ without one a program cannot count on seeing another thread's plain store.
 
 from __future__ import annotations
 
-from accfort.ir import fir, gpu
-from accfort.passes.call_graph import reaching
+from accfort.ir.dialects import fir, gpu
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting.call_graph import reaching
 
 _ORDERING = (gpu.Barrier, gpu.SyncWarp, gpu.Shuffle, gpu.Ballot, gpu.Fence)
 

@@ -12,10 +12,11 @@ from __future__ import annotations
 from accfort.abi.layout import Layout
 from accfort.abi.runtime import ANY_GRID
 from accfort.abi.symbols import routine_symbol
-from accfort.ir import acc, cuf, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.analysis.constructs import enclosing_function, variable_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, cuf, fir, gpu
 from accfort.ir.types import BYTES, I32, I64, Array, Box, Ref, Type
 
 _SETTINGS = 8  # the grid, the block, the shared bytes and the stream

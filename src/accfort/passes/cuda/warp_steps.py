@@ -13,12 +13,13 @@ from __future__ import annotations
 
 from itertools import count
 
-from accfort.ir import acc, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.passes.context import PassContext
-from accfort.passes.gpu import polling
+from accfort.passes.simt import polling
 
 
 def run(module: fir.Module, context: PassContext) -> None:

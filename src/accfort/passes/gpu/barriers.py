@@ -16,13 +16,13 @@ from __future__ import annotations
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.memory import Place
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Unnamed, Value
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.passes.acc.copies import stored_once
 from accfort.passes.context import PassContext
-from accfort.passes.copies import stored_once
 from accfort.passes.gpu.single_modes import owners
 from accfort.passes.gpu.teams import Team, Threads
 

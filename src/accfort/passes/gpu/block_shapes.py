@@ -6,10 +6,10 @@ one another without the rest. The standard lets an implementation change both si
 
 from __future__ import annotations
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.analysis import constructs
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.passes.context import PassContext
 
 _DEFAULT_THREADS = 128

@@ -15,11 +15,12 @@ from __future__ import annotations
 import math
 from itertools import takewhile
 
-from accfort.ir import acc, arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I1, I64
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Team, Threads

@@ -8,9 +8,10 @@ can change is defined by one file, and the others have only its declaration to c
 
 from __future__ import annotations
 
-from accfort.ir import acc, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.passes.context import PassContext
 
 _Global = fir.Global | acc.Global

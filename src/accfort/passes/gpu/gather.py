@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.builder import Builder
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.passes.context import PassContext
 
 

@@ -15,15 +15,16 @@ and then at most one iteration may change it. A pointer has no `latest`, and its
 
 from __future__ import annotations
 
-from accfort.ir import acc, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import constructs, memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import I1, I64, Record, Ref
+from accfort.passes.acc.copies import differs
 from accfort.passes.context import PassContext
-from accfort.passes.copies import differs
 from accfort.passes.gpu import teams
-from accfort.passes.inlining import is_plain_access
+from accfort.passes.rewriting.inlining import is_plain_access
 
 
 def run(module: fir.Module, context: PassContext) -> None:

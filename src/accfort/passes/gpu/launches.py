@@ -16,16 +16,16 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.analysis.constructs import enclosing_function
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I1, I32, I64
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
 from accfort.passes.gpu.teams import Threads
-from accfort.passes.hoisting import Hoister
+from accfort.passes.rewriting.hoisting import Hoister
 
 _LARGEST_GRID = ((1 << 31) - 1, 65535, 65535)
 _MOST_BLOCKS = (1 << 20, *_LARGEST_GRID[1:])  # of our own choosing, so that indices fit 32 bits

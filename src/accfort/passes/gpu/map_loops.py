@@ -16,10 +16,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count as numbers
 
-from accfort.ir import acc, fir, gpu
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams

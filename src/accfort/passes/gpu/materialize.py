@@ -14,18 +14,20 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from accfort.ir import acc, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import BYTES, I64, Box, Ref
-from accfort.passes import copies, kernel_builder
+from accfort.passes.acc import copies
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams, totals
 from accfort.passes.gpu.teams import Team, Threads
-from accfort.passes.hoisting import Hoister
+from accfort.passes.rewriting import kernel_builder
+from accfort.passes.rewriting.hoisting import Hoister
 
 _FINISHING_THREADS = 256
 

@@ -15,10 +15,10 @@ from collections import Counter
 from collections.abc import Hashable
 from functools import cache
 
-from accfort.ir import arith, fir
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import Integer
 from accfort.passes.context import PassContext
 

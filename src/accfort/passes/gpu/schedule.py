@@ -14,13 +14,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from accfort.ir import acc, fir
 from accfort.ir.analysis import constructs, memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.loops import put_stride_one_innermost, stride_one_counts
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Threads
 

@@ -15,15 +15,16 @@ runs on all of the team's threads and has no other effect, and no pointer may le
 from __future__ import annotations
 
 from accfort.abi.layout import Layout
-from accfort.ir import acc, arith, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.memory import Place
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import TARGETS, Op, Region, Value
+from accfort.ir.dialects import acc, arith, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import VOID, Ref
+from accfort.passes.acc.copies import stored_once
 from accfort.passes.context import PassContext
-from accfort.passes.copies import stored_once
 from accfort.passes.gpu.teams import Team, Threads
 
 _LARGEST_REPLICATED = 256

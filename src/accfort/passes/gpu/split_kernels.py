@@ -16,15 +16,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from accfort.abi.layout import Layout
-from accfort.ir import acc, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import BYTES, I64, TOKEN, Ref
-from accfort.passes import kernel_builder
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
+from accfort.passes.rewriting import kernel_builder
 
 
 def run(module: fir.Module, context: PassContext) -> None:

@@ -11,9 +11,9 @@ one copy for a function, so a function that may call itself gets none.
 from __future__ import annotations
 
 from accfort.abi.layout import Layout, aligned
-from accfort.ir import acc, fir, gpu
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import BYTES, I8, I64, Array, Ref
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import IntEnum
 
-from accfort.ir import acc, fir, gpu
 from accfort.ir.analysis import constructs
-from accfort.ir.arith import constant_of
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
-from accfort.passes.copies import stored_once
-from accfort.passes.hoisting import Hoister
+from accfort.passes.acc.copies import stored_once
+from accfort.passes.rewriting.hoisting import Hoister
 
 ALL_LANES = -1
 

@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from accfort.abi.layout import Layout
-from accfort.ir import acc, fir, gpu, types
+from accfort.ir import types
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
+from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import BYTES, I32, I64, Complex, Float, Integer, Record, Ref
-from accfort.passes import recipes
+from accfort.passes.acc import recipes
 from accfort.passes.gpu.teams import ALL_LANES, Team, Threads
 
 _SLOT = 32  # bytes, for the largest part: an iteration's number and a complex(8)

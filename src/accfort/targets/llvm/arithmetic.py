@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import struct
 
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import I1, I64, Float, Logical, Ref
 from accfort.targets.llvm.writer import (
     Emitted,

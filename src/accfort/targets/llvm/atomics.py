@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from accfort.ir import acc, arith, fir, types
+from accfort.ir import types
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, arith, fir
 from accfort.ir.types import Type
 from accfort.targets.llvm import control, memory
 from accfort.targets.llvm.writer import Emitted, FunctionWriter, Handler, scalar_type

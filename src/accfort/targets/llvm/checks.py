@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from accfort.ir import fir
+from accfort.ir.dialects import fir
 from accfort.targets.llvm.writer import FunctionWriter
 
 _NAME = re.compile(r"check_(?:iteration|(input|read|write)(1|2|4|8|16))")

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from accfort.abi import runtime
 from accfort.diagnostics import Location
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis.loops import has_lasting_loop, is_unrolled
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import VOID, Ref
 from accfort.targets.llvm import checks
 from accfort.targets.llvm.arithmetic import opaque

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from accfort.ir import fir, gpu, types
+from accfort.ir import types
 from accfort.ir.core import Op
+from accfort.ir.dialects import fir, gpu
 from accfort.targets.llvm import arithmetic, atomics, control, memory
 from accfort.targets.llvm.module import ModuleWriter, escaped
 from accfort.targets.llvm.writer import FunctionWriter, Handler, part_types

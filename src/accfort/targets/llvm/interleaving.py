@@ -15,10 +15,11 @@ from functools import cache
 from itertools import takewhile
 
 from accfort.abi.layout import Layout
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis import lanes, loops, memory
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Argument, Op, Value
+from accfort.ir.dialects import arith, fir
+from accfort.ir.dialects.arith import constant_of
 
 _MOST_PAIRS = 2000  # of accesses to one array that are worth telling apart
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Box, Record, Ref, Type
 from accfort.targets.llvm import descriptors
 from accfort.targets.llvm.writer import (

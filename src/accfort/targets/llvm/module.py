@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 from accfort.abi.layout import Layout
 from accfort.diagnostics import Location
-from accfort.ir import acc, fir, types
+from accfort.ir import types
 from accfort.ir.core import Op
+from accfort.ir.dialects import acc, fir
 from accfort.ir.types import Ref, Type
 from accfort.targets.settings import CodeSettings
 

@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.analysis.loops import is_unrolled
-from accfort.ir.arith import constant_of
 from accfort.ir.core import Op, Value
+from accfort.ir.dialects import arith, fir
+from accfort.ir.dialects.arith import constant_of
 from accfort.targets.llvm.writer import FunctionWriter, literal
 
 _LARGEST = 1 << 31  # a factor, so that no product of them overflows

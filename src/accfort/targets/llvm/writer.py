@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from accfort.diagnostics import Location
-from accfort.ir import arith, fir, types
+from accfort.ir import types
 from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Box, Type
 from accfort.targets.llvm.module import ModuleWriter
 

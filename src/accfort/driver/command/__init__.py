@@ -1,0 +1,1 @@
+"""The command line: the table of options, and what they mean."""

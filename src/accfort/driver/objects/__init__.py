@@ -1,0 +1,1 @@
+"""Edits of the object files that gfortran makes."""

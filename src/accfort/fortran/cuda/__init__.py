@@ -1,0 +1,1 @@
+"""What CUDA Fortran adds to the language."""

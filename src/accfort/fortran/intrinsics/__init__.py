@@ -1,0 +1,1 @@
+"""Intrinsic procedures and modules: their table, types and constant values."""

@@ -1,0 +1,1 @@
+"""gfortran's module files, and the metadata that accfort adds to them."""

@@ -1,0 +1,1 @@
+"""Declarations and scopes: from a name to its symbol, and from a text to its expression."""

@@ -1,0 +1,1 @@
+"""Symbols, types and typed expressions, with the rules that join them."""

@@ -1,0 +1,1 @@
+"""The ops, under LLVM Flang's names."""

@@ -1,0 +1,1 @@
+"""Clauses, and the directives of device code."""

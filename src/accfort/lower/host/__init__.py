@@ -1,0 +1,1 @@
+"""Host code's directives, whose variables the host supplies."""

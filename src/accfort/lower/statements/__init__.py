@@ -1,0 +1,1 @@
+"""The statements, variables and procedures of device code."""

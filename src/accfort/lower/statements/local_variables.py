@@ -1,0 +1,75 @@
+"""The variables that device code declares, in a routine or a `block`."""
+
+from __future__ import annotations
+
+from accfort.fortran.semantics.symbols import Attribute, Type, Variable
+from accfort.ir import types
+from accfort.ir.core import Value
+from accfort.ir.dialects import fir
+from accfort.ir.types import Array, Integer, Ref
+from accfort.lower import signatures, variables
+from accfort.lower.cuda import shared_memory
+from accfort.lower.expressions import expressions, operands
+from accfort.lower.frame import Frame, reference_to
+from accfort.lower.statements import equivalence, preset, saved_variables
+from accfort.lower.types import has_descriptor, unsupported
+
+
+def make(frame: Frame, variable: Variable) -> Value:
+    builder = frame.builder
+    if variable.cuda == "shared" and variable.cray_pointer is None:
+        return shared_memory.make(frame, variable)
+    if variable.equivalence:
+        return _overlaid(frame, variable)
+    if variable.type.derived and variable.type.derived.has_final and not has_descriptor(variable):
+        raise unsupported(
+            variable.location,
+            f"the local '{variable.name}', whose type has a final procedure,",
+            "declare it in host code and make it private",
+        )
+    if variable.cray_pointer is not None:
+        number = expressions.scalar(frame, reference_to(variable.cray_pointer))
+        address = builder.convert(number, Ref(frame.types.element(variable.type)))
+        memory = signatures.shaped_at(frame, variable, address)
+        named = fir.Declare(memory=memory, type=memory.type)
+        variables.describe(frame.file, named, variable)
+        return builder.add(named)
+    if variable.has(Attribute.SAVE):
+        return saved_variables.make(frame, variable)
+    memory = signatures.new_memory(frame, variable)
+    initialize(frame, variable, memory)
+    if variable.scope is not None and (settings := variable.scope.dialect.initial_values):
+        preset.fill(frame, variable, memory, settings)
+    return memory
+
+
+def initialize(frame: Frame, variable: Variable, memory: Value) -> None:
+    """Gives a new variable, or an `intent(out)` argument, its type's default value."""
+    builder, box = frame.builder, types.box_of(memory.type)
+    if has_descriptor(variable) and box is not None:
+        builder.store(expressions.absent(frame, box), memory)
+    else:
+        set_default(frame, variable.type, memory)
+
+
+def set_default(frame: Frame, type: Type, memory: Value) -> None:
+    builder = frame.builder
+    if (default := frame.file.images.default(type)) is not None:
+        value = frame.constant(frame.types.element(type), default)
+        with builder.loops(builder.extents(memory)) as indices:
+            operands.write(builder, value, builder.element(memory, indices))
+
+
+def _overlaid(frame: Frame, variable: Variable) -> Value:
+    """The variable that lies lowest makes room for all."""
+    file, builder = frame.file, frame.builder
+    offsets = equivalence.offsets(file, variable)
+    lowest = next(iter(offsets))
+    if variable is lowest:
+        size = max(at + file.layout.size(file.types.component(v)) for v, at in offsets.items())
+        room = builder.alloca(Array((-(-size // 16),), Integer(128)), variable.name)
+    else:
+        room = builder.address(frame.original(reference_to(lowest)))
+    holds = Ref(file.types.component(variable))
+    address = builder.offset(room, builder.constant(offsets[variable]), holds)
+    return signatures.shaped_at(frame, variable, address)

@@ -1,0 +1,128 @@
+"""Makes a scalar private to each iteration of a loop that assigns it before reading it.
+
+    acc.loop { fir.store %x, %t ; ... fir.load %t }
+
+becomes
+
+    %p = acc.private varPtr(%t) implicit
+    acc.loop private(%p) { fir.store %x, %p ; ... fir.load %p }
+
+It is legal where the scalar is dead at both ends of the iteration. The standard promises it only
+for loop indices (OpenACC 2.6.1), but real programs assume it of every scalar in no data clause. All
+other scalars are left to the scheduler. The opposite liberty is also taken: a scalar in `private`
+that is only read, such as an outer loop's index, is meant to keep its value.
+"""
+
+from __future__ import annotations
+
+from accfort.ir.analysis import constructs
+from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.memory import Writes, is_own_memory
+from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import acc, fir
+from accfort.ir.types import is_descriptor_storage
+from accfort.passes.acc import loop_scalars
+from accfort.passes.context import PassContext
+from accfort.passes.rewriting import replicas
+
+
+def run(module: fir.Module, context: PassContext) -> None:
+    for owner in module.body.all(acc.Replicating):
+        _keep_read_only_values(owner)
+    for compute in module.body.all(acc.Compute):
+        is_strict = constructs.visible_default(compute) == "none" and not context.permissive
+        is_queued = compute.async_only or compute.async_ is not None
+        if (
+            type(compute) is acc.Parallel
+            and context.permissive
+            and not (is_queued or context.sanitize)
+        ):
+            loops = constructs.directly_nested_loops(compute.body)
+            promised = (loop for loop in loops if _is_promised_independent(loop, compute))
+            compute.copies_scalars = any(map(loop_scalars.carries_host_scalar, promised))
+        _privatize_in(compute.body, compute, is_strict=is_strict)
+    for routine in fir.functions(module, "routine"):
+        _privatize_in(routine.body, None)
+
+
+def _keep_read_only_values(owner: acc.Replicating) -> None:
+    scalars = [p for p in owner.privates if isinstance(p, acc.Private) and is_cell(p)]
+    if not scalars:
+        return
+    uses, writes = owner.body.uses(), Writes(owner.body)
+    for clause in scalars:
+        is_read = any(not isinstance(user, acc.Private) for user in uses.get(clause, ()))
+        if is_read and not writes.may_change(clause):
+            owner.privates.remove(clause)
+            owner.body.replace_uses({clause: clause.var_ptr})
+            clause.erase()
+            replicas.attach(owner, [replicas.firstprivate(clause.var_ptr)])
+
+
+def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: bool = False) -> None:
+    """With `is_strict`, default(none) wants a clause for each of the host's scalars."""
+    # A copy made for an outer loop is a new cell, so each depth needs the flow worked out anew.
+    loops = constructs.directly_nested_loops(region)
+    uses = region.uses() if loops else {}
+    while loops:
+        promised = [loop for loop in loops if _is_promised_independent(loop, compute)]
+        candidates = {loop: _candidates(loop, compute, is_strict) for loop in promised}
+        cells = list(dict.fromkeys(cell for found in candidates.values() for cell in found))
+        if cells:
+            around = Liveness(
+                region, cells, at_exit=[c for c in cells if _outlives(c, compute, uses)]
+            )
+            for loop, found in candidates.items():
+                inside = Liveness(loop.body, found)
+                dead = [c for c in found if not inside.at_entry(c) and not around.after(loop, c)]
+                replicas.attach(loop, [replicas.private(cell) for cell in dead])
+        loops = [inner for loop in loops for inner in constructs.directly_nested_loops(loop.body)]
+
+
+def _outlives(cell: Value, compute: acc.Compute | None, uses: dict[Value, list[Op]]) -> bool:
+    """`kernels` copies its scalars out, and a routine's caller sees its arguments."""
+    if not isinstance(cell, fir.Variable):
+        return isinstance(cell, acc.Reduction) or not is_own_memory(cell)
+    if compute is None:
+        return True
+    if replicas.is_private_index(cell, uses[cell], compute):
+        return False
+    is_copied = (isinstance(compute, acc.Kernels) or compute.copies_scalars) and not cell.transient
+    return is_copied or _is_shared_by_clause(cell, compute)
+
+
+def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> bool:
+    by_default = loop.mode is None and not isinstance(compute, acc.Kernels)
+    return loop.mode == "independent" or by_default
+
+
+def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) -> list[Value]:
+    uses = loop.body.uses()
+    return [
+        cell
+        for cell in replicas.assigned_cells(loop, uses)
+        if replicas.is_loop_index(uses[cell])
+        or not (
+            replicas.is_atomic(uses[cell])
+            or replicas.equivalent(cell, uses)
+            or _is_found_pointer(cell, uses[cell])
+            or _is_shared_by_clause(cell, compute)
+            or (is_strict and isinstance(cell, fir.Variable))
+        )
+    ]
+
+
+def _is_found_pointer(cell: Value, users: list[Op]) -> bool:
+    """`parallel` copies a pointer too, and one that the loop only assigns is no temporary."""
+    is_pointer = isinstance(cell, fir.HostVariable) and is_descriptor_storage(cell.type)
+    return is_pointer and all(isinstance(user, fir.Store) for user in users)
+
+
+def _is_shared_by_clause(cell: Value, compute: acc.Compute | None) -> bool:
+    if isinstance(cell, acc.Entry):
+        return not isinstance(cell, acc.Replica)
+    if not isinstance(cell, fir.Variable):
+        return False
+    if compute is None or cell.declared:
+        return cell.declared is not None
+    return constructs.visible_data_clause(compute, cell) is not None

@@ -1,0 +1,1 @@
+"""Passes that give a kernel to a team of CPU threads."""

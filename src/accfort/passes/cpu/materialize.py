@@ -1,0 +1,307 @@
+"""Builds private copies and reductions from their recipes, for threads on a CPU.
+
+    %r = acc.reduction varPtr(%s) ; acc.loop gang reduction(%r) { ... %r ... }
+
+becomes, in a kernel with several gangs,
+
+    %total = fir.alloca ; init(%total)
+    acc.compute_region {
+      %r = fir.alloca ; init(%r) ; acc.loop gang { ... %r ... } ; combine(%total, %r)
+    }
+    fir.runtime ordered_begin ; combine(%s, %total) ; fir.runtime ordered_end
+
+Threads add their totals in order, so the rounding is the same on every run. A variable that no
+other thread sees takes the loop's result at once.
+
+It is legal for iterations to share one private copy while they take turns. A loop gets the flag
+`lanes`, and a copy for each iteration, only if it is independent, leaves no last value, and writes
+no private memory from outside it but its scalar reductions. The user's `vector` clause vouches for
+arrays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from accfort.ir.analysis import memory
+from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.loops import may_deal_anew, terms
+from accfort.ir.analysis.reductions import (
+    accumulating_steps,
+    is_updated_at_once,
+    reduction_operator,
+)
+from accfort.ir.builder import Builder
+from accfort.ir.core import Argument, Op, Region, Value
+from accfort.ir.dialects import acc, arith, fir
+from accfort.ir.types import I1, Ref
+from accfort.passes.acc.copies import Recipes, allocate, differs, forwarded
+from accfort.passes.context import PassContext
+from accfort.passes.gpu.teams import has_many_gangs
+from accfort.passes.rewriting.hoisting import Hoister
+
+
+def run(module: fir.Module, context: PassContext) -> None:
+    recipes = Recipes(module)
+    launches = module.body.all(acc.Launch)
+    many_gangs = {launch.kernel for launch in launches if has_many_gangs(launch)}
+    for function in fir.functions(module, "kernel", "routine"):
+        _Function(function, recipes, function.name in many_gangs).materialize()
+
+
+def _can_run_in_step(loop: acc.Loop) -> bool:
+    """Iterations that take turns may share a work array of their gang, or leave a last value."""
+    if loop.mode != "independent" or not all(map(_starts_afresh, loop.firstprivates)):
+        return False
+    own = {*loop.privates, *loop.firstprivates, *filter(is_cell, loop.reductions)}
+    written = (memory.root_of(a.address) for a in memory.accesses(loop.body) if a.writes)
+    shared = [root for root in written if root not in own and not loop.body.contains(root)]
+    if loop.vector and not loop.chosen:  # the user promises that lanes can share the arrays
+        shared = [root for root in shared if is_cell(root) or isinstance(root, acc.Reduction)]
+    return not any(map(memory.is_own_memory, shared))
+
+
+def _may_reuse_dummy(loop: acc.Loop) -> bool:
+    """Whether a routine's loop may have its iterations take turns at its caller's private array."""
+    if loop.mode != "independent" or (loop.vector and not loop.chosen):
+        return False
+    for access in memory.accesses(loop.body):
+        if access.writes and isinstance(access.op, fir.Store | fir.Copy | fir.Call):
+            root, *steps = memory.derivation(access.address)
+            if isinstance(root, fir.Declare) and isinstance(memory.root_of(root.memory), Argument):
+                parts = (term for step in steps for term in _subscript_terms(step))
+                if set(loop.body.arguments).isdisjoint(parts):
+                    return True
+    return False
+
+
+def _subscript_terms(step: Value) -> list[Value]:
+    is_subscripted = isinstance(step, fir.ArrayCoor | fir.Slice)
+    operands = step.operands() if isinstance(step, Op) and is_subscripted else []
+    return [term for operand in operands for term in terms(operand)]
+
+
+def _assignments(variable: Value, uses: dict[Value, list[Op]]) -> Iterator[Op]:
+    """The ops that are sure to assign it, or an inner loop's copy whose last value it gets."""
+    for user in uses.get(variable, ()):
+        if isinstance(user, acc.Firstprivate):
+            yield from _assignments(user, uses) if user.last else ()
+        elif any(a.address is variable and not a.reads for a in memory.accesses_of(user)):
+            yield user
+
+
+def _is_guarded_extreme(clause: acc.Reduction, body: Region, uses: dict[Value, list[Op]]) -> bool:
+    return (
+        clause.operator in ("max", "min")
+        and is_cell(clause)
+        and any(isinstance(u, fir.Store) and u.parent is not body for u in uses.get(clause, []))
+        and reduction_operator(clause, body, uses) == clause.operator
+    )
+
+
+def _extreme_of_each(
+    clause: acc.Reduction, total: Value, once: Builder, start: Builder, body: Region
+) -> Value:
+    """LLVM finds no reduction in `if (x > s) s = x`, so each iteration gets its own `s`."""
+    identity = once.load(total)  # were it a constant, LLVM would bring the branch back
+    own = start.cell(once.add(arith.Opaque(identity, type=identity.type)))
+    end = Builder(body, clause.location)
+    step = (end.maximum if clause.operator == "max" else end.minimum)(
+        end.load(total), end.load(own)
+    )
+    assert isinstance(step, arith.Binary)
+    step.reassoc = True
+    end.store(step, total)
+    return own
+
+
+def _free_order(total: Value, region: Region) -> None:
+    for step in accumulating_steps(total, region):
+        step.free_order()
+
+
+def _starts_afresh(clause: Value) -> bool:
+    return isinstance(clause, acc.Firstprivate) and is_cell(clause) and clause.last is None
+
+
+class _Function:
+    def __init__(self, function: fir.Function, recipes: Recipes, many_gangs: bool) -> None:
+        self.function = function
+        self.recipes = recipes
+        self.team = function.body.all(acc.ComputeRegion)[0] if many_gangs else None
+        self.finish = Region()  # what each thread does in its turn, at the end
+
+    def materialize(self) -> None:
+        for cache in self.function.body.all(acc.Cache):
+            cache.erase()  # a hint, and a CPU's caches need none
+        for loop in self.function.body.all(acc.Loop):
+            if self.function.role == "routine" and (loop.gang or loop.worker):
+                loop.mode = "seq" if _may_reuse_dummy(loop) else loop.mode
+            loop.lanes = _can_run_in_step(loop)
+        for owner in self.function.body.all(acc.Replicating):
+            if owner.replicas():
+                self.expand(owner)
+        if self.finish.ops:
+            assert self.team is not None
+            builder = Builder(self.function.body, self.team.location)
+            builder.add(fir.RuntimeCall("ordered_begin"))
+            builder.move(*self.finish.take_ops())
+            builder.add(fir.RuntimeCall("ordered_end"))
+
+    def expand(self, owner: acc.Replicating) -> None:
+        """Loops set up before they start and finish after they end; regions do both per gang."""
+        clauses = owner.replicas()
+        owner.privates, owner.firstprivates, owner.reductions = [], [], []
+        uses = owner.body.uses()
+        setup, each, teardown = Region(), Region(), Region()
+        is_loop = isinstance(owner, acc.Loop)
+        is_in_step = isinstance(owner, acc.Loop) and owner.lanes
+        replacements: dict[Value, Value] = {}
+        for clause in clauses:
+            clause.erase()
+            once, start = Builder(setup, clause.location), Builder(each, clause.location)
+            end = Builder(teardown, clause.location)
+            if isinstance(clause, acc.Reduction):
+                own = self.reduce(clause, owner, once, once if is_loop else start, end)
+                if is_in_step and _is_guarded_extreme(clause, owner.body, uses):
+                    own = _extreme_of_each(clause, own, once, start, owner.body)
+                elif is_in_step and is_cell(clause):
+                    if not is_updated_at_once(clause, uses.get(clause, [])):
+                        own = self.total_of_each(clause, own, start, owner.body)
+            elif clause not in uses:
+                continue
+            elif isinstance(clause, acc.Firstprivate):
+                where = once if is_loop and not is_in_step else start
+                own = self.copy_in(clause, owner, uses, where, end)
+                replacements |= forwarded(clause, own, uses[clause], where)
+            else:
+                own = self.recipes.private(clause, start if is_in_step else once, start)
+            replacements[clause] = own
+        owner.body.replace_uses(replacements)
+        if any(op.count is not None for op in each.all(fir.Alloca)) and is_loop:
+            rest, inside = owner.body.take_ops(), Builder(owner.body, owner.location)
+            with inside.scope():
+                inside.move(*each.take_ops(), *rest)
+        Builder.at_start(owner.body, owner.location).move(*each.take_ops())
+        if not is_loop:
+            Builder.before(owner).move(*setup.take_ops())
+            Builder(owner.body).move(*teardown.take_ops())
+            return
+        builder = Builder.before(owner)
+        owner.erase()
+        with builder.scope():
+            builder.move(*setup.take_ops(), owner, *teardown.take_ops())
+
+    def copy_in(
+        self,
+        clause: acc.Firstprivate,
+        owner: acc.Replicating,
+        uses: dict[Value, list[Op]],
+        start: Builder,
+        end: Builder,
+    ) -> Value:
+        original = clause.var_ptr
+        if isinstance(owner, acc.Loop) and clause.last and not self.is_shared(original):
+            return original  # within one thread the iterations keep their order
+        own = self.recipes.firstprivate(clause, start)
+        if clause.last:
+            if isinstance(owner, acc.Loop) and may_deal_anew(self.function):
+                owner.gang_static = None  # so that a later thread has later iterations
+            self.keep_last(clause, own, uses, start.load(own), end)
+        return own
+
+    def keep_last(
+        self,
+        clause: acc.Firstprivate,
+        own: Value,
+        uses: dict[Value, list[Op]],
+        first: Value,
+        end: Builder,
+    ) -> None:
+        """Each thread that assigned the scalar stores it in its turn, so the last one wins."""
+        original = clause.var_ptr
+        if self.team is None or not self.is_hoisted(original):
+            end.store(end.load(own), original)
+            return
+        before = Builder.before(self.team)
+        assigned = before.cell(before.constant(0, I1))
+        kept = before.alloca(own.type.target if isinstance(own.type, Ref) else own.type)
+        here = before.cell(before.constant(0, I1))
+        for user in _assignments(clause, uses):
+            marker = Builder.before(user)
+            marker.store(marker.constant(1, I1), here)
+        # Only the value shows whether a callee assigned it.
+        with end.when(end.either(end.load(here), differs(first, end.load(own), end))):
+            end.store(end.load(own), kept)
+            end.store(end.constant(1, I1), assigned)
+            end.store(end.constant(0, I1), here)
+        finish = Builder(self.finish, clause.location)
+        with finish.when(finish.load(assigned)):
+            finish.store(finish.load(kept), original)
+
+    def reduce(
+        self,
+        clause: acc.Reduction,
+        owner: acc.Replicating,
+        once: Builder,
+        start: Builder,
+        end: Builder,
+    ) -> Value:
+        is_ordered = isinstance(owner, acc.Loop) and owner.mode == "seq"
+        if not is_ordered:
+            _free_order(clause, owner.body)
+        among_gangs = self.team is not None and self.is_shared(clause.var_ptr)
+        if isinstance(owner, acc.Loop) and not among_gangs and (is_ordered or not is_cell(clause)):
+            if self.is_shared(clause.var_ptr):
+                owner.mode = "seq"  # its iterations now meet in memory that looks shared
+            return clause.var_ptr
+        total = self.thread_total(clause) if among_gangs else None
+        own = allocate(clause, once)
+        self.recipes.apply(clause, "init", start, own)
+        needs_lock = total is None and self.is_contended(clause, owner)
+        if needs_lock:
+            end.add(fir.RuntimeCall("critical_begin"))
+        self.recipes.apply(clause, "combiner", end, total or clause.var_ptr, own)
+        if needs_lock:
+            end.add(fir.RuntimeCall("critical_end"))
+        return own
+
+    def total_of_each(
+        self, clause: acc.Reduction, total: Value, start: Builder, body: Region
+    ) -> Value:
+        """For `s = s + f(i)`, where other iterations may run in step while `f` does."""
+        own, end = allocate(clause, start), Builder(Region(), clause.location)
+        self.recipes.apply(clause, "init", start, own)
+        self.recipes.apply(clause, "combiner", end, total, own)
+        _free_order(total, end.region)
+        Builder(body).move(*end.region.take_ops())
+        return own
+
+    def is_contended(self, clause: acc.Reduction, owner: acc.Replicating) -> bool:
+        """Whether other gangs may combine into the same place, though we cannot say which."""
+        return self.is_shared(clause.var_ptr) and isinstance(owner, acc.Loop) and owner.gang
+
+    def is_shared(self, address: Value) -> bool:
+        root = memory.root_of(address)
+        if isinstance(root, fir.Declare):
+            return self.is_shared(root.memory)
+        return not all(place.is_private for place in memory.places(address))
+
+    def is_hoisted(self, value: Value) -> bool:
+        return self.team is not None and not self.team.body.contains(value)
+
+    def thread_total(self, clause: acc.Reduction) -> Value | None:
+        """Memory for this thread's share, if every gang means the same variable."""
+        assert self.team is not None
+        before = Builder.before(self.team)
+        before.location = clause.location
+        hoister = Hoister(before, lambda value: value if self.is_hoisted(value) else None)
+        if not hoister.hoist_all([clause.var_ptr, *clause.bounds]):
+            return None
+        early = clause.clone(hoister.copies)
+        total = allocate(early, before)
+        self.recipes.apply(early, "init", before, total)
+        self.recipes.apply(
+            early, "combiner", Builder(self.finish, clause.location), early.var_ptr, total
+        )
+        return total

@@ -1,0 +1,1 @@
+"""Makes an outer loop's iterations the vector lanes."""

@@ -1,0 +1,219 @@
+"""Estimates what a nest costs with each of its loops as the vector lanes, so as to take the best.
+
+The figures are cycles for one iteration on a recent core. They only have to rank the choices.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accfort.ir import types
+from accfort.ir.analysis import loops, memory
+from accfort.ir.analysis.lanes import varying_values
+from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.reductions import accumulating_steps
+from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import arith, fir
+from accfort.passes.cpu.vectorize import lane_plan
+
+_LANES = 4
+_USUAL_TRIPS = 50
+_LOAD, _STORE, _BRANCH = 0.5, 1.0, 1.5
+_ONE_BY_ONE = 0.75  # more for an element that is put into a vector, or taken out of it
+_NEW_LINE = 2.0  # more where each iteration of the innermost loop needs another cache line
+_START = 8.0  # of a loop
+_ADDING_UP = 25.0  # the lanes of a sum, and the iterations that are left over
+_MASKS = 0.5  # keeping track of the lanes that are still in a loop
+_IDLE_LANES = 1.5  # how much longer a strip takes for waiting on its slowest lane
+_MARGIN = 0.85  # strips take longer to compile, so they have to be clearly better
+_STRIDED_MARGIN = 0.55  # columns a power of two apart would crowd each other out of the cache
+# Throughput and latency.
+_PLAIN, _DIVISION, _FUNCTION = (0.4, 3.0), (4.0, 14.0), (20.0, 50.0)
+_CHEAP_MATH = ("absf", "negf", "copysign", "fma", "floor", "ceil", "trunc", "fpowi")
+
+
+def _arithmetic(op: Op) -> tuple[float, float]:
+    if not isinstance(op, arith.Binary | arith.Math) or not isinstance(op.type, types.Float):
+        return 0.0, 0.0
+    name = op.mnemonic.partition(".")[2]
+    if name in ("divf", "sqrt"):
+        return _DIVISION
+    return _FUNCTION if isinstance(op, arith.Math) and name not in _CHEAP_MATH else _PLAIN
+
+
+def _element(op: Op) -> fir.ArrayCoor | None:
+    """That which a load or store is in."""
+    address = op.address if isinstance(op, fir.Load | fir.Store) else None
+    while isinstance(address, fir.Coordinate):
+        address = address.record
+    return address if isinstance(address, fir.ArrayCoor) else None
+
+
+def _trips(loop: Op) -> int:
+    known = loops.constant_trips(loop) if isinstance(loop, fir.DoLoop) else None
+    return _USUAL_TRIPS if known is None else max(known, 1)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """How memory is gone through as one loop's index grows."""
+
+    loop: fir.DoLoop
+    varying: set[Value]
+
+    @staticmethod
+    def of(loop: fir.DoLoop) -> _Steps:
+        return _Steps(loop, varying_values(loop))
+
+    def is_contiguous(self, op: Op, element: fir.ArrayCoor) -> bool:
+        is_whole = isinstance(op, fir.Load | fir.Store) and op.address is element
+        return is_whole and self.stays_near(element)
+
+    def stays_near(self, element: fir.ArrayCoor) -> bool:
+        first, *others = element.indices
+        slope = loops.slope(first, self.loop.body.arguments[0], self.varying)
+        return self.varying.isdisjoint([element.array, *others]) and slope in (-1, 0, 1)
+
+    def jumps(self, element: fir.ArrayCoor) -> bool:
+        """Whether it goes to another row each time. Where an indirect one goes is not known."""
+        index = self.loop.body.arguments[0]
+        is_row = any(loops.slope(i, index, self.varying) for i in element.indices[1:])
+        return is_row and not memory.is_own_memory(memory.root_of(element))
+
+
+class Costs:
+    def __init__(self, *, may_reorder_sums: bool) -> None:
+        self.may_reorder_sums = may_reorder_sums
+        self.steps: dict[fir.DoLoop, _Steps] = {}
+
+    def steps_of(self, loop: fir.DoLoop) -> _Steps:
+        if loop not in self.steps:
+            self.steps[loop] = _Steps.of(loop)
+        return self.steps[loop]
+
+    def strips_pay(self, loop: fir.DoLoop) -> bool:
+        margin = _STRIDED_MARGIN if self.has_strided_lanes(loop) else _MARGIN
+        return self.in_lanes(loop.body, self.steps_of(loop)) < margin * self.as_written(loop.body)
+
+    def has_strided_lanes(self, loop: fir.DoLoop) -> bool:
+        """Whether an inner loop goes down columns, each of which is a lane's."""
+        steps = self.steps_of(loop)
+        return any(
+            steps.jumps(element) and element in self.steps_of(inner).varying
+            for inner in loop.body.all(fir.DoLoop)
+            if not loops.is_unrolled(inner)
+            for element in inner.body.all(fir.ArrayCoor)
+        )
+
+    def best(self, loop: fir.DoLoop | fir.Forever) -> float:
+        """For one iteration."""
+        steps = self.steps_of(loop) if isinstance(loop, fir.DoLoop) else None
+        cost = self.as_written(loop.body, steps)
+        if any(map(loops.has_lasting_loop, loop.body.ops)):
+            may_strip = (
+                steps and steps.loop.lanes and not lane_plan.obstacle(steps.loop, steps.varying)
+            )
+            return min(cost, self.in_lanes(loop.body, steps)) if steps and may_strip else cost
+        latency = self.recurrence(loop)
+        if steps is None or latency or loops.is_left_early(loop) or loop.body.all(fir.Call):
+            return max(cost, latency)
+        ending = _ADDING_UP * bool(_carried_scalars(loop)) / _trips(loop)
+        return min(cost, self.in_lanes(loop.body, steps) + ending)
+
+    def as_written(self, region: Region, steps: _Steps | None = None) -> float:
+        total = 0.0
+        for op in region.ops:
+            if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
+                total += _START + _trips(op) * self.best(op)
+            elif op.REGIONS:
+                inner = sum(self.as_written(own, steps) for own in op.regions())
+                total += inner * _trips(op) if isinstance(op, fir.DoLoop) else inner + _BRANCH
+            elif element := _element(op):
+                total += _STORE if isinstance(op, fir.Store) else _LOAD
+                total += _NEW_LINE * bool(steps and steps.jumps(element))
+            else:
+                total += _arithmetic(op)[0]
+        return total
+
+    def in_lanes(self, region: Region, lanes: _Steps, inner: _Steps | None = None) -> float:
+        total = 0.0
+        for op in region.ops:
+            if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
+                steps = self.steps_of(op) if isinstance(op, fir.DoLoop) else None
+                # A scalar that outlives an iteration is kept in memory.
+                kept = len(_carried_scalars(op)) * (_LOAD + _STORE) / _LANES
+                cost = kept + self.in_lanes(op.body, lanes, steps)
+                if loops.is_left_early(op) or not lanes.varying.isdisjoint(op.operands()):
+                    cost = (cost + _MASKS) * _IDLE_LANES
+                total += _trips(op) * cost
+            elif op.REGIONS:
+                cost = sum(self.in_lanes(own, lanes, inner) for own in op.regions())
+                total += cost * _trips(op) if isinstance(op, fir.DoLoop) else cost + 1 / _LANES
+            elif element := _element(op):
+                total += self.access(op, element, lanes, inner)
+            elif op in lanes.varying:
+                total += _arithmetic(op)[0] / _LANES
+        return total
+
+    def access(self, op: Op, element: fir.ArrayCoor, lanes: _Steps, inner: _Steps | None) -> float:
+        cost = _STORE if isinstance(op, fir.Store) else _LOAD
+        if op not in lanes.varying:
+            return 0.0
+        if element not in lanes.varying or lanes.is_contiguous(op, element):
+            return cost / _LANES
+        misses = lanes.jumps(element) and (inner is None or inner.jumps(element))
+        return cost + _ONE_BY_ONE + _NEW_LINE * misses
+
+    def recurrence(self, loop: fir.DoLoop | fir.Forever) -> float:
+        """How long an iteration waits for the one before it. 0 if they can share a vector."""
+        if isinstance(loop, fir.DoLoop) and loop.independent:
+            return 0.0
+        carried = _carried_scalars(loop)
+        written: dict[Value, set[object]] = {}
+        for store in loop.body.all(fir.Store):
+            if element := _element(store):
+                written.setdefault(memory.root_of(element), set()).add(_place(element))
+        ready: dict[Value, float] = {}
+        longest = 0.0
+        for op in loop.body.walk():
+            times = [ready[value] for value in op.operands() if value in ready]
+            element = _element(op)
+            if isinstance(op, fir.Load) and element:
+                places = written.get(memory.root_of(element), set())
+                is_fixed = (
+                    isinstance(loop, fir.DoLoop) and element not in self.steps_of(loop).varying
+                )
+                if places - {_place(element)} or (places and is_fixed):
+                    times.append(1.0)
+            elif isinstance(op, fir.Load) and op.address in carried and op.address not in ready:
+                times += [] if self.is_free_sum(op.address, loop) else [1.0]
+            if times:
+                ready[op] = max(times) + _arithmetic(op)[1]
+                if isinstance(op, fir.Store):
+                    ready[op.address] = ready[op]
+                    longest = max(longest, ready[op] * bool(element or op.address in carried))
+        return longest
+
+    def is_free_sum(self, cell: Value, loop: fir.DoLoop | fir.Forever) -> bool:
+        """Whether its terms may be added in any order, and nothing else looks at it."""
+        steps, uses = accumulating_steps(cell, loop.body), loop.body.uses()
+        loads = [user for user in uses[cell] if isinstance(user, fir.Load)]
+        is_only_added_to = len(loads) * 2 == len(uses[cell]) and len(steps) >= len(loads)
+        return (
+            is_only_added_to
+            and len({step.mnemonic.replace("sub", "add") for step in steps}) == 1
+            and all(
+                step.reassoc or self.may_reorder_sums or isinstance(step.type, types.Integer)
+                for step in steps
+            )
+        )
+
+
+def _place(element: fir.ArrayCoor) -> object:
+    return tuple(loops.spelling(index, lambda load: True) for index in element.indices)
+
+
+def _carried_scalars(loop: fir.DoLoop | fir.Forever) -> set[Value]:
+    stored = {store.address for store in loop.body.all(fir.Store) if not _element(store)}
+    cells = [cell for cell in stored if is_cell(cell) and not loop.body.contains(cell)]
+    return set(filter(Liveness(loop.body, cells).at_entry, cells))

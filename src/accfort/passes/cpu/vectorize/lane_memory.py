@@ -1,0 +1,226 @@
+"""Gives the values and private variables of a strip an element for each lane, side by side.
+
+Legal if every access to a private variable has an address computed from that variable itself.
+What a private pointer leads to is then shared memory, and stays where it is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from accfort.ir import types
+from accfort.ir.analysis import memory
+from accfort.ir.analysis.lanes import direct_root
+from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.builder import Builder
+from accfort.ir.core import Op, Region, Value
+from accfort.ir.dialects import fir
+from accfort.ir.types import I1, I32, I64, Ref
+
+if TYPE_CHECKING:
+    from accfort.passes.cpu.vectorize.strips import Strips
+
+ACTIVE = 0  # the state of a lane that is not waiting anywhere
+
+
+@dataclass(frozen=True)
+class LaneArray:
+    """A value for each lane. The parts of a complex number are kept apart."""
+
+    parts: list[Value]
+
+    def load(self, builder: Builder, lane: Value) -> Value:
+        values = [builder.load(builder.element(part, [lane])) for part in self.parts]
+        return builder.complex(*values) if len(values) > 1 else values[0]
+
+    def store(self, builder: Builder, value: Value, lane: Value) -> None:
+        values = builder.parts(value) if len(self.parts) > 1 else [value]
+        for own, part in zip(values, self.parts, strict=True):
+            builder.store(own, builder.element(part, [lane]))
+
+
+@dataclass(eq=False)
+class LanePass:
+    """One loop over the lanes of a strip."""
+
+    loop: fir.DoLoop
+    masked: bool
+    before: list[Callable[[Builder, Value], Value]]  # each gives a lane's new state
+    body: Region = field(default_factory=Region)
+    size: int = 0
+    counts: Value | None = None  # a cell that is to say whether any lane is active afterwards
+
+
+class Memory:
+    """Finishes the loops over lanes, and gives each lane its own values and variables."""
+
+    def __init__(self, strips: Strips, region: Region) -> None:
+        self.strips, self.region, self.layout = strips, region, strips.layout
+        self.spills: dict[Value, LaneArray] = {}
+        self.lane_of = {
+            op: own.loop.body.arguments[0] for own in strips.passes for op in own.body.ops
+        }
+
+    def lay_out(self) -> None:
+        passes, private = self.strips.passes, set(self.strips.private)
+        for access in (a for own in passes for a in memory.accesses(own.body)):
+            if isinstance(access.op, fir.Load | fir.Store) and isinstance(
+                access.op.address, fir.ArrayCoor
+            ):
+                access.op.own_element = direct_root(access.op.address) not in private
+        for own in passes:
+            self.connect(own)
+        users: dict[Value, dict[LanePass, list[Op]]] = {}
+        for own in passes:
+            for access in memory.accesses(own.body):
+                if (root := direct_root(access.address)) is not None:
+                    users.setdefault(root, {}).setdefault(own, []).append(access.op)
+        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]] = {own: [] for own in passes}
+        for variable in self.strips.private:
+            self.expand(variable, users.get(variable, {}), cells)
+        for own in passes:
+            self.finish(own, cells[own])
+
+    def connect(self, own: LanePass) -> None:
+        """Recomputes what is cheap, and keeps the rest from the loop that made it."""
+        strips, lane = self.strips, own.loop.body.arguments[0]
+        builder = Builder(own.body, own.loop.location)
+        ops = own.body.take_ops()
+        copies: dict[Value, Value] = {}
+        index = builder.plus(builder.convert(strips.first, I64), lane)
+        is_wide = strips.index.type == I64
+        copies[strips.index] = (
+            index if is_wide else builder.add(fir.Convert(index, fits=True, type=strips.index.type))
+        )
+
+        def obtain(value: Value) -> None:
+            if value in copies or value not in strips.varying or own.body.contains(value):
+                return
+            assert isinstance(value, Op)
+            if value in strips.floating:
+                for operand in value.operands():
+                    obtain(operand)
+                builder.move(value.clone(copies))
+                return
+            if value not in self.spills:
+                self.spills[value] = strips.lane_array(value.type)
+                self.spills[value].store(Builder.after(value), value, self.lane_of[value])
+            copies[value] = self.spills[value].load(builder, lane)
+
+        for op in ops:
+            for value in [
+                *op.operands(),
+                *(v for region in op.regions() for v in region.live_ins()),
+            ]:
+                obtain(value)
+            builder.move(op)
+        own.body.replace_uses(copies)
+
+    def expand(
+        self,
+        variable: fir.Alloca,
+        users: dict[LanePass, list[Op]],
+        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
+    ) -> None:
+        assert isinstance(variable.type, Ref)
+        owners = list(users)
+        if not users or any(own.body.contains(variable) for own in owners):
+            return
+        if len(owners) == 1 and owners[0].loop.parent is variable.parent:
+            return  # one lane is done with it before the next starts
+        held, width = variable.type.target, self.strips.stride
+        accesses = [op for ops in users.values() for op in ops]
+        is_plain = all(isinstance(op, fir.Load | fir.Store) for op in accesses)
+        if (
+            is_cell(variable)
+            and variable.count is None
+            and is_plain
+            and all(variable in op.operands() for op in accesses)
+        ):
+            self.expand_scalar(variable, users, cells)
+            return
+        element = types.element_type(held)
+        is_even = (
+            is_plain
+            and types.is_simple(element)
+            and all(
+                (op.type if isinstance(op, fir.Load) else op.operands()[0].type) == element
+                for op in accesses
+            )
+        )
+        before = Builder.before(variable)
+        size = before.times(variable.count or before.constant(1), self.layout.size(held))
+        variable.count = before.times(variable.count or before.constant(1), width)
+        variable.level, others = "vector", before.minus(width, 1)
+        for own, ops in users.items():
+            lane = own.loop.body.arguments[0]
+            for op in dict.fromkeys(ops):
+                at = Builder.before(op)
+                moved: dict[Value, Value] = {}
+                for address in op.operands():
+                    if not (memory.is_address(address) and direct_root(address) is variable):
+                        continue
+                    if is_even:
+                        distance = at.minus(*(at.convert(a, I64) for a in (address, variable)))
+                        distance = at.plus(
+                            at.times(distance, others), at.times(lane, self.layout.size(element))
+                        )
+                        moved[address] = at.offset(address, distance)
+                    else:
+                        moved[address] = at.offset(address, at.times(lane, size))
+                op.replace_operands(moved)
+
+    def expand_scalar(
+        self,
+        variable: fir.Alloca,
+        users: dict[LanePass, list[Op]],
+        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
+    ) -> None:
+        """It stays in a register within each loop, whose end stores it without a mask."""
+        assert isinstance(variable.type, Ref)
+        if any(Liveness(own.body, [variable]).at_entry(variable) for own in users):
+            array = self.strips.lane_array(variable.type.target)
+            for own, ops in users.items():
+                cells[own].append((variable, array, any(isinstance(op, fir.Store) for op in ops)))
+
+    def finish(self, own: LanePass, cells: list[tuple[Value, LaneArray, bool]]) -> None:
+        strips, lane = self.strips, own.loop.body.arguments[0]
+        builder = Builder(own.loop.body, own.loop.location)
+        labels = {label.name for label in own.body.all(fir.Label)}
+        gotos = [goto for goto in own.body.all(fir.Goto) if goto.label not in labels]
+        has_state = bool(own.masked or own.before or gotos or own.counts)
+        # If LLVM saw that a lane stores what it loaded, it would mask the store, which is slow.
+        same = builder.plus(lane, strips.zero)
+        state = strips.states.load(builder, same) if has_state else None
+        for change in own.before:
+            assert state is not None
+            state = change(builder, state)
+        kept = builder.cell(state) if state else None
+        replacements = {
+            variable: builder.cell(array.load(builder, same)) for variable, array, _ in cells
+        }
+        own.body.replace_uses(replacements)
+        end = f"lane{strips.passes.index(own)}"
+        for goto in gotos:
+            assert kept is not None
+            at = Builder.before(goto)
+            at.store(at.constant(strips.place(goto.label), I32), kept)
+            goto.label = end
+        is_active = (
+            builder.compare("eq", state, ACTIVE)
+            if state and own.masked
+            else builder.constant(1, I1)
+        )
+        with builder.when(is_active):
+            builder.move(*own.body.take_ops())
+        builder.add(fir.Label(end))
+        for variable, array, is_assigned in cells:
+            if is_assigned:
+                array.store(builder, builder.load(replacements[variable]), lane)
+        if kept is not None and (own.before or gotos):
+            strips.states.store(builder, builder.load(kept), lane)
+        if kept is not None and own.counts is not None:
+            is_on = builder.convert(builder.compare("eq", builder.load(kept), ACTIVE), I32)
+            builder.store(builder.either(builder.load(own.counts), is_on), own.counts)

@@ -1,0 +1,1 @@
+"""Ways to rewrite IR that several passes share."""

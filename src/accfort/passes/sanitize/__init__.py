@@ -1,0 +1,1 @@
+"""What `-fsanitize=acc` adds to kernels."""

@@ -1,0 +1,1 @@
+"""Passes on values and scalars, whatever loop they are in."""

@@ -1,0 +1,1 @@
+"""Passes that let a CPU run the GPU form."""

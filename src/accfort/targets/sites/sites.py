@@ -1,0 +1,267 @@
+"""Site functions: the host's code that turns the facts about a directive into runtime calls."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from accfort.abi import descriptor, facts, members, runtime, symbols
+from accfort.abi.facts import Fact, Kind
+from accfort.diagnostics import Location
+from accfort.ir import types
+from accfort.ir.analysis.constructs import variable_of
+from accfort.ir.core import Op, Value
+from accfort.ir.dialects import acc, fir
+from accfort.ir.types import I1, Box
+from accfort.targets.llvm import control, descriptors
+from accfort.targets.llvm.module import ModuleWriter, structure, symbol
+from accfort.targets.llvm.writer import BoxParts, Emitted, FunctionWriter, Handler, scalar_type
+from accfort.targets.sites import cuda_data
+
+# Straight code that runs once a launch is not worth the optimizer's time.
+GLUE = "nounwind uwtable noinline optnone"
+_ENDLESS = str(2**31 - 1)  # the last extent that stands for an assumed size
+
+
+def fill(
+    writer: FunctionWriter, struct: str, address: str, at: int = 0, /, **fields: str | int
+) -> None:
+    """A field that is given as `ptr …` is an address, and any other a 64-bit integer."""
+    for name, value in fields.items():
+        type, _, own = str(value).rpartition(" ")
+        offset = at + runtime.STRUCTS[struct].offsets[name.rstrip("_")]
+        writer.put(type or "i64", own, address, offset)
+
+
+def clause_fields(
+    module: ModuleWriter, name: str, location: Location, flags: tuple[str, ...]
+) -> str:
+    text = module.string(name.encode("latin-1", "replace"))
+    bits = sum((runtime.MAP_FLAGS | runtime.CUDA_FLAGS)[flag] for flag in set(flags))
+    return structure(f"ptr {text}", module.place_fields(location), f"i64 {bits}")
+
+
+def define_site(
+    module: ModuleWriter, site: fir.Function, shared: Mapping[type[Op], Handler], suffix: str
+) -> None:
+    """With a suffix it is one of two forms, and what the host calls chooses between them."""
+    own = _Site(site)
+    handlers: dict[type[Op], Handler] = {
+        **shared,
+        **dict.fromkeys((acc.Bounds, acc.Privatize), lambda writer, op: None),
+        # Until the request, a map is its variable.
+        **dict.fromkeys((acc.MapInfo, acc.UseDevice), lambda w, op: w.values.get(op.var_ptr)),
+        fir.HostValue: own.value,
+        fir.HostVariable: own.variable,
+        **cuda_data.HANDLERS,
+        acc.Rebind: own.rebind,
+        acc.Request: _request,
+    }
+    writer = FunctionWriter(module, handlers, site.name, site.location)
+    writer.region(site.body)
+    writer.do("ret void")
+    linkage = "internal" if suffix else "hidden"
+    header = f"define {linkage} void {symbol(site.name + suffix)}(ptr %facts) {GLUE}"
+    module.definitions.append(writer.definition(header))
+    if not suffix:
+        define_helpers(module, site)
+
+
+def define_helpers(module: ModuleWriter, site: fir.Function) -> None:
+    for position in _Site(site).located():
+        _define_helpers(module, site.name, position)
+
+
+def _define_helpers(module: ModuleWriter, site: str, position: int) -> None:
+    """Not bind(C), under which gfortran would pass a copy of the descriptor."""
+    locator, forgetter = (
+        symbol(symbols.host_symbol(name(site, position), None, None, module.layout.conventions))
+        for name in (symbols.locator_name, symbols.forgetter_name)
+    )
+    module.definitions += [
+        f"define hidden ptr {locator}(ptr %descriptor) nounwind {{\n  ret ptr %descriptor\n}}",
+        f"define hidden void {forgetter}(ptr %descriptor) nounwind {{\n"
+        "  store ptr null, ptr %descriptor\n  ret void\n}",
+    ]
+
+
+def define_address_function(module: ModuleWriter) -> None:
+    name = symbols.address_name(module.module.name)
+    own = symbol(symbols.host_symbol(name, None, None, module.layout.conventions))
+    module.definitions.append(
+        f"define hidden ptr {own}(ptr %data) nounwind {{\n  ret ptr %data\n}}"
+    )
+
+
+class _Site:
+    def __init__(self, site: fir.Function) -> None:
+        self.site = site
+        self.given: list[Value] = [
+            op for op in site.body.ops if isinstance(op, fir.HostVariable | fir.HostValue)
+        ]
+        self.places, self.count = facts.positions(self.given)
+
+    def located(self) -> list[int]:
+        """The positions of the facts that are addresses of descriptors."""
+        own = [
+            places[Fact(Kind.DESCRIPTOR)]
+            for places in self.places.values()
+            if Fact(Kind.DESCRIPTOR) in places
+        ]
+        return own + [self.count + rebind.position for rebind in self.site.body.all(acc.Rebind)]
+
+    def value(self, writer: FunctionWriter, op: fir.HostValue) -> str:
+        word = writer.get("i64", "%facts", 8 * self.places[op][Fact(Kind.VALUE)])
+        own = scalar_type(op.type)
+        if op.type == I1:
+            return writer.let(f"icmp ne i64 {word}, 0")
+        how = "sext" if own == "i128" else "trunc"
+        return word if own == "i64" else writer.let(f"{how} i64 {word} to {own}")
+
+    def variable(self, writer: FunctionWriter, op: fir.HostVariable) -> Emitted:
+        places = self.places[op]
+
+        def fact(kind: Kind, dimension: int = 0, type: str = "i64") -> str:
+            return writer.get(type, "%facts", 8 * places[Fact(kind, dimension)])
+
+        if op.real_descriptor:
+            return fact(Kind.DESCRIPTOR, type="ptr")
+        address, type = fact(Kind.ADDRESS, type="ptr"), types.box_of(op.type)
+        if type is None:
+            return address
+        size = writer.static_size(type)
+        if Fact(Kind.ELEMENT_BITS) in places:
+            size = writer.let(f"lshr i64 {fact(Kind.ELEMENT_BITS)}, 3")
+        is_absent = writer.is_null(address)
+        lowers, extents = [], []
+        strides: list[str] = []
+        for dimension, static in enumerate(types.static_extents(type)):
+            lowers.append(fact(Kind.LOWER, dimension))
+            extent = "-1"
+            if Fact(Kind.UPPER, dimension) in places:
+                extent = descriptors.extent(writer, lowers[-1], fact(Kind.UPPER, dimension))
+            extents.append(
+                writer.select(is_absent, "i64", "0", extent) if static is None else str(static)
+            )
+            if not types.is_contiguous(type):
+                # With one element along a dimension, take the stride that keeps it contiguous.
+                packed = writer.multiply(strides[-1], extents[-2]) if strides else size
+                neighbour = fact(Kind.NEIGHBOUR, dimension)
+                distance = writer.let(f"sub i64 {neighbour}, {fact(Kind.ADDRESS)}")
+                is_alone = writer.let(f"icmp eq i64 {neighbour}, 0")
+                strides.append(writer.select(is_alone, "i64", packed, distance))
+        box = BoxParts(address, size, tuple(lowers), tuple(extents), tuple(strides) or None)
+        return box if op.type is type else _in_descriptor(writer, box, type)
+
+    def rebind(self, writer: FunctionWriter, op: acc.Rebind) -> None:
+        variable, box = variable_of(op.variable), writer.box(op.variable)
+        assert isinstance(variable, fir.HostVariable)
+        if variable.assumed_size:
+            box = replace(box, extents=(*box.extents[:-1], _ENDLESS))
+        address = writer.get("ptr", "%facts", 8 * (self.count + op.position))
+        descriptors.store(writer, box, address, facts.stand_in(variable))
+
+
+def _in_descriptor(writer: FunctionWriter, box: BoxParts, type: Box) -> str:
+    address = writer.stack(descriptor.size(type))
+    descriptors.store(writer, box, address, type)
+    return address
+
+
+def _request(writer: FunctionWriter, op: acc.Request) -> None:
+    size = runtime.STRUCTS["map"].size
+    maps = writer.stack(size * len(op.data_operands))
+    boxes = [_map(writer, item, maps, size * i) for i, item in enumerate(op.data_operands)]
+    waits = writer.stack(8 * len(op.wait))
+    for position, queue in enumerate(op.wait):
+        writer.put("i64", writer.wide(queue), waits, 8 * position)
+    unnamed = runtime.ASYNC_NOVAL if op.async_only else runtime.ASYNC_SYNC
+    directive = writer.stack(runtime.STRUCTS["directive"].size)
+    fill(
+        writer,
+        "directive",
+        directive,
+        place=f"ptr {writer.module.place(op.location)}",
+        enabled=writer.wide(op.if_) if op.if_ else 1,
+        async_=writer.wide(op.async_) if op.async_ else unnamed,
+        wait_count=runtime.WAIT_ALL if op.wait_only else len(op.wait),
+        waits=f"ptr {waits}",
+        wait_device=writer.wide(op.wait_devnum) if op.wait_devnum else runtime.NO_DEVICE_NUM,
+        map_count=len(op.data_operands),
+        maps=f"ptr {maps}",
+    )
+    stream = [writer.typed(op.stream)] if op.stream else []
+    control.call_runtime(writer, op.action, [f"ptr {directive}", *stream], "void")
+    for position, (item, box) in enumerate(zip(op.data_operands, boxes, strict=True)):
+        device = writer.get("ptr", maps, size * position + runtime.STRUCTS["map"].offsets["device"])
+        moved, type = replace(box, address=device), types.box_of(item.type)
+        if type is None:
+            writer.values[item] = device
+        else:
+            writer.values[item] = (
+                moved if item.type is type else _in_descriptor(writer, moved, type)
+            )
+
+
+def _map(writer: FunctionWriter, item: Value, maps: str, start: int) -> BoxParts:
+    assert isinstance(item, acc.MapInfo | acc.UseDevice)
+    type, variable = types.box_of(item.type), variable_of(item)
+    storage, storage_size = "null", 0
+    if type is not None and types.is_descriptor_storage(item.type):
+        storage, storage_size = writer.scalar(item.var_ptr), descriptor.size(type)
+        box = descriptors.load(writer, descriptors.readable(writer, storage, storage_size), type)
+    else:
+        box = writer.box(item.var_ptr)
+    if item.var_ptr_ptr is not None and (own := types.box_of(item.var_ptr_ptr.type)):
+        storage, storage_size = writer.scalar(item.var_ptr_ptr), descriptor.size(own)
+    flags = item.map_flags if isinstance(item, acc.MapInfo) else item.modifiers
+    flags += ("unmodified",) if item.unmodified else ()
+    rank, size = len(box.extents), box.size
+    if variable is not None and variable.assumed_size and not item.bounds:
+        rank, size = 0, writer.scalar(item.size) if isinstance(item, acc.MapInfo) else "-1"
+    bounds = _bounds(writer, box, item.bounds) if rank else "null"
+    clause = writer.module.constant(_clause(writer.module, item, flags))
+    fill(
+        writer,
+        "map",
+        maps,
+        start,
+        clause=f"ptr {clause}",
+        base=f"ptr {box.address}",
+        element_size=size,
+        rank=rank,
+        bounds=f"ptr {bounds}",
+        descriptor=f"ptr {storage}",
+        descriptor_size=storage_size,
+        device=f"ptr {box.address}",
+    )
+    return box
+
+
+def _clause(module: ModuleWriter, item: acc.MapInfo | acc.UseDevice, flags: tuple[str, ...]) -> str:
+    if not item.members:
+        return clause_fields(module, item.name, item.location, flags)
+    rows = []
+    for row in members.table(item.name, item.type, item.members, module.layout):
+        name = module.string(row.name.encode("latin-1", "replace")) if row else "null"
+        numbers = row[1:] if row else [0] * (len(members.Row._fields) - 1)
+        rows.append(structure(f"ptr {name}", *(f"i64 {number}" for number in numbers)))
+    return structure(clause_fields(module, item.name, item.location, (*flags, "members")), *rows)
+
+
+def _bounds(writer: FunctionWriter, box: BoxParts, section: list[Value]) -> str:
+    size = runtime.STRUCTS["bound"].size
+    bounds = writer.stack(size * len(box.extents))
+    for dimension, stride in enumerate(writer.strides(box)):
+        extent = box.extents[dimension]
+        fields = {"lower": "0", "upper": writer.subtract(extent, "1"), "step": "1"}
+        fields |= {"extent": extent, "stride": stride, "start": box.lowers[dimension]}
+        if section and isinstance(own := section[dimension], acc.Bounds):
+            given = zip(
+                ("lower", "upper", "step", "start", "extent"),
+                (own.lowerbound, own.upperbound, own.step, own.start_idx, own.source_extent),
+                strict=True,
+            )
+            fields |= {name: writer.scalar(value) for name, value in given if value}
+        fill(writer, "bound", bounds, size * dimension, **fields)
+    return bounds
