@@ -78,7 +78,7 @@ def reductions():
 
 
 def routines():
-    text = "".join(path.read_text() for path in PACKAGE.glob("runtime/openacc_*.h"))
+    text = "".join(path.read_text() for path in PACKAGE.glob("runtime/openacc/openacc_*.h"))
     return textwrap.fill(code(sorted(re.findall(r"(?m)^ *interface (acc_\w+)", text))), 100)
 
 

@@ -52,7 +52,8 @@ def standin_driver(tmp_path_factory, cuda_toolkit):
     here, folder = Path(__file__).parent, tmp_path_factory.mktemp("standin")
     command = [os.environ.get("ACCFORT_FC", "gfortran"), *sorted(here.glob("standin/*.c"))]
     command += ["-std=c11", "-Wall", "-Wextra", "-Werror", "-O1", "-shared", "-fPIC"]
-    command += ["-isystem", cuda_toolkit / "include", "-I", here.parent / "src/accfort/runtime"]
+    runtime = here.parent / "src/accfort/runtime"
+    command += ["-isystem", cuda_toolkit / "include", "-I", runtime, "-I", runtime / "include"]
     subprocess.run([*command, "-pthread", "-ldl", "-o", folder / "libcuda.so.1"], check=True)
     folders = filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")])
     return {"ACC_DEVICE_TYPE": "nvidia", "LD_LIBRARY_PATH": os.pathsep.join(folders)}

@@ -15,8 +15,8 @@ REPEATS = 5
 def build(program):
     """With the driver's flags for the runtime, and OpenMP for the comparison."""
     compiler = os.environ.get("ACCFORT_FC", "gfortran")
-    flags = ["-std=c11", "-O2", "-fPIC", "-fopenmp", f"-I{RUNTIME}"]
-    sources = [HERE / "measure.c", *sorted(RUNTIME.glob("*.c"))]
+    flags = ["-std=c11", "-O2", "-fPIC", "-fopenmp", f"-I{RUNTIME}", f"-I{RUNTIME}/include"]
+    sources = [HERE / "measure.c", *sorted(RUNTIME.rglob("*.c"))]
     subprocess.run([compiler, *flags, *sources, "-o", program], check=True)
 
 

@@ -13,7 +13,15 @@ HERE = Path(__file__).parent
 SOURCES = HERE.parent.parent / "src" / "accfort" / "runtime"
 FC = os.environ.get("ACCFORT_FC", "gfortran")
 
-C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{SOURCES}", f"-I{HERE}"]
+C_FLAGS = [
+    "-std=c11",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    f"-I{SOURCES}",
+    f"-I{SOURCES}/include",
+    f"-I{HERE}",
+]
 BUILDS = {
     "plain": ["-O2"],
     "address": ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
@@ -58,8 +66,8 @@ class Build:
             return list(pool.map(compile_one, sources))
 
     def _compile_runtime(self, output):
-        call(FC, "-fsyntax-only", "-J", self.folder, *sorted(SOURCES.glob("*.f90")))
-        call(FC, "-r", "-nostdlib", *self._compile_c(sorted(SOURCES.glob("*.c"))), "-o", output)
+        call(FC, "-fsyntax-only", "-J", self.folder, *sorted(SOURCES.rglob("*.f90")))
+        call(FC, "-r", "-nostdlib", *self._compile_c(sorted(SOURCES.rglob("*.c"))), "-o", output)
 
     def _link(self, inputs, output):
         options = ["-pthread", "-ldl", "-rdynamic", "-Wl,--wrap=malloc,--wrap=free,--wrap=realloc"]

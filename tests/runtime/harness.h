@@ -4,7 +4,7 @@
 #ifndef HARNESS_H
 #define HARNESS_H
 
-#include "shape.h"
+#include "data/shape.h"
 
 #include <stdio.h>
 

@@ -9,7 +9,7 @@ import pytest
 from accfort.abi import runtime
 
 FOLDER = Path(runtime.__file__).parent.parent / "runtime"
-TEXT = (FOLDER / "accfort.h").read_text() + (FOLDER / "accfort_cuda.h").read_text()
+TEXT = "".join((FOLDER / "include" / name).read_text() for name in ("accfort.h", "accfort_cuda.h"))
 HEADER = re.sub(r"(?s)/\*.*?\*/", "", TEXT)
 PROTOTYPES = {
     name: (result, [parameter.strip() for parameter in parameters.split(",")])
@@ -31,7 +31,7 @@ def test_constants_and_layouts(run, write):
     prints = "".join(f'printf("%lld\\n", (long long){expression});\n' for expression in values)
     includes = '#include <stddef.h>\n#include <stdio.h>\n#include "accfort.h"\n'
     write("values.c", f"{includes}int main(void) {{\n{prints}}}\n")
-    run(os.environ.get("ACCFORT_FC", "gfortran"), f"-I{FOLDER}", "values.c", "-o", "values")
+    run(os.environ.get("ACCFORT_FC", "gfortran"), f"-I{FOLDER}/include", "values.c", "-o", "values")
     assert dict(zip(values, map(int, run("./values").stdout.split()), strict=True)) == values
 
 
@@ -51,8 +51,8 @@ def test_function(name):
 
 
 def test_the_runtime_defines_all_that_it_declares_and_nothing_foreign(plain, run):
-    interfaces = "".join(path.read_text() for path in FOLDER.glob("openacc*"))
-    interfaces += (FOLDER / "cudafor.f90").read_text()
+    interfaces = "".join(path.read_text() for path in FOLDER.glob("*/openacc*"))
+    interfaces += (FOLDER / "cudafor/cudafor.f90").read_text()
     specifics = re.findall(r"(?:function|subroutine) (accfort_\w+)", interfaces)
     declared = {f"accfort_{name}" for name in PROTOTYPES} | {f"{name}_" for name in specifics}
     defined = set(run("nm", "--defined-only", "--extern-only", plain.runtime).stdout.split()[2::3])

@@ -100,8 +100,10 @@ def test_no_gpu_is_an_error_code(plain, write, standin_driver):
 
 
 def test_constants_agree_with_nvidias_header(cuda_toolkit, run, write):
-    ours = re.findall(r":: (cuda[A-Z]\w+) = (\S+)", (FOLDER / "cudafor_constants.h").read_text())
-    errors = re.findall(r'\{(\d+), "(cuda\w+)"', (FOLDER / "cuda_device.c").read_text())
+    ours = re.findall(
+        r":: (cuda[A-Z]\w+) = (\S+)", (FOLDER / "cudafor/cudafor_constants.h").read_text()
+    )
+    errors = re.findall(r'\{(\d+), "(cuda\w+)"', (FOLDER / "cudafor/cuda_device.c").read_text())
     assert [(name, code) for code, name in errors] == ours[: len(errors)]
     claims = [f'_Static_assert((long){name} == {value}, "{name}");' for name, value in ours]
     write("check.c", "\n".join(["#include <driver_types.h>", *claims]))

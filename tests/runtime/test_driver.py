@@ -16,7 +16,7 @@ FIELDS = {"2d": FIELDS_2D, "3d": FIELDS_2D | {"z": "Z", "level": "LOD", "height"
 
 
 def test_declarations_agree_with_nvidias_header(cuda_toolkit, run, write):
-    headers = (FOLDER / "cuda_driver.h").read_text() + (FOLDER / "cuda_nvidia.h").read_text()
+    headers = "".join((FOLDER / "devices/nvidia" / n).read_text() for n in ("driver.h", "cuda.h"))
     constants = re.findall(r"AF(CU\w+) =", headers)
     claims = [f"(int)AF{name} == (int){name}" for name in constants]
     for rank, fields in FIELDS.items():
@@ -29,7 +29,7 @@ def test_declarations_agree_with_nvidias_header(cuda_toolkit, run, write):
     source = """
         #define _GNU_SOURCE
         #include <cuda.h>
-        #include "cuda_nvidia.h"
+        #include "devices/nvidia/cuda.h"
         #define SAME(name, ...) _Static_assert( \\
             __builtin_types_compatible_p(__typeof__(&name), __typeof__(afrt_cuda.name)), #name);
         AFRT_DRIVER_FUNCTIONS(SAME)
@@ -38,7 +38,7 @@ def test_declarations_agree_with_nvidias_header(cuda_toolkit, run, write):
         AFRT_CUDAFOR_FUNCTIONS(FITS)
     """
     write("check.c", source + "".join(f'_Static_assert({c}, "{c}");\n' for c in claims))
-    includes = [f"-I{FOLDER}", f"-I{cuda_toolkit / 'include'}"]
+    includes = [f"-I{FOLDER}", f"-I{FOLDER}/include", f"-I{cuda_toolkit / 'include'}"]
     result = run(os.environ.get("ACCFORT_FC", "gfortran"), *includes, "-c", "check.c", check=False)
     assert (len(constants) > 20, result.stderr) == (True, "")
 

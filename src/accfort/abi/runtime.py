@@ -1,4 +1,4 @@
-"""The compiler's copy of runtime/accfort.h. Every field of the structs here is 8 bytes."""
+"""The compiler's copy of runtime/include/accfort.h. Every field of the structs here is 8 bytes."""
 
 from __future__ import annotations
 

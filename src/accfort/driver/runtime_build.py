@@ -13,14 +13,17 @@ from accfort.driver.objects.elf import defined_dynamic_symbols
 from accfort.driver.processes import Runner, find_program
 from accfort.driver.toolchain import RUNTIME_SOURCES, Runtime, runtime_sources
 
-_C_FLAGS = ("-std=c11", "-O2", "-fPIC", f"-ffile-prefix-map={RUNTIME_SOURCES}=accfort")
+_C_FLAGS = (
+    *("-std=c11", "-O2", "-fPIC", f"-ffile-prefix-map={RUNTIME_SOURCES}=accfort"),
+    *("-iquote", RUNTIME_SOURCES, "-iquote", os.path.join(RUNTIME_SOURCES, "include")),
+)
 _FORTRAN_FLAGS = ("-O2", "-fPIC", "-frecursive")
 _OLDEST_GFORTRAN = 12
 
 # A program exports these, so that a library that it opens later uses the same runtime.
 _EXPORTS = "{ accfort_*; acc_*; __openacc*; __cudafor*; };\n"
 # Every link takes these, so they must not bring the rest with them.
-_WRAPPERS = ("wrappers.c.o", "packing.c.o")
+_WRAPPERS = ("core-wrappers.c.o", "data-packing.c.o")
 
 
 def build_runtime(runtime: Runtime, gfortran: str, runner: Runner) -> None:
@@ -56,7 +59,7 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
     c_compiler = _c_compiler(gfortran, runner)
     sources = runtime_sources()
     objects = {
-        source: os.path.join(draft.folder, os.path.basename(source) + ".o")
+        source: os.path.join(draft.folder, _object_name(source))
         for source in sources
         if not source.endswith(".h")
     }
@@ -101,6 +104,10 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
         file.write(_EXPORTS)
     with open(draft.facts, "wb") as output:
         output.write(os.fsencode("".join(f"{name}={value}\n" for name, value in facts.items())))
+
+
+def _object_name(source: str) -> str:
+    return os.path.relpath(source, RUNTIME_SOURCES).replace(os.sep, "-") + ".o"
 
 
 def _step(command: list[str]) -> None:

@@ -58,8 +58,8 @@ def find_runtime(gfortran: str, runner: Runner) -> Runtime:
 
 
 def runtime_sources() -> list[str]:
-    names = sorted(os.listdir(RUNTIME_SOURCES))
-    return [os.path.join(RUNTIME_SOURCES, n) for n in names if n.endswith((".c", ".h", ".f90"))]
+    found = (os.path.join(room, n) for room, _, names in os.walk(RUNTIME_SOURCES) for n in names)
+    return sorted(path for path in found if path.endswith((".c", ".h", ".f90")))
 
 
 def _fingerprint(gfortran: str) -> str:

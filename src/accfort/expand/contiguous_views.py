@@ -11,8 +11,8 @@ becomes
     call smooth(view(a(1:n, :, k), holder, flags))
     call accfort_view_end(holder)
 
-The view points at the array itself, unless that has gaps. Then runtime/packing.c makes the copy, as
-it does for explicit-shape dummies, and the device follows.
+The view points at the array itself, unless that has gaps. Then runtime/data/packing.c makes the
+copy, as it does for explicit-shape dummies, and the device follows.
 """
 
 from __future__ import annotations
@@ -60,7 +60,7 @@ from accfort.fortran.statements.units import Unit
 from accfort.fortran.syntax import nodes
 from accfort.fortran.syntax.expression_parser import parse_expression
 
-_WRITES_BACK, _ONLY_CHANGES, _IS_POINTER, _IS_CLASS = 1, 2, 4, 8  # as in runtime/packing.c
+_WRITES_BACK, _ONLY_CHANGES, _IS_POINTER, _IS_CLASS = 1, 2, 4, 8  # as in runtime/data/packing.c
 _NOT_AT_ONCE = (
     *(Kind.ELSE_IF, Kind.DO_WHILE, Kind.ELSE_WHERE),
     *(Kind.FORALL, Kind.FORALL_STATEMENT, Kind.DO_CONCURRENT),

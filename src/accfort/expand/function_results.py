@@ -1,6 +1,6 @@
 """Tells the runtime of an array function's result, and of the variable that it is assigned to.
 
-runtime/results.c says why it must know.
+runtime/data/results.c says why it must know.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Which arguments libgfortran's intrinsics read and write, for `-fsanitize=acc`.
 
 There are many hundreds of these functions, so an object gets a stub for just the ones that it
-calls. The stub tells runtime/check_library.c of the arguments, with a letter for each:
+calls. The stub tells runtime/sanitizer/library.c of the arguments, with a letter for each:
 
     r, w  an array that is read, or written
     c     an array that is only copied, so that it may have parts that were never set

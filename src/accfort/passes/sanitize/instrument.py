@@ -13,8 +13,8 @@ becomes
 
 The distance is zero unless the access is out of bounds. The CPU form gets this before outlining,
 which reads scalars early. The GPU form gets it last, and marks where threads take turns instead
-of loops. runtime/accfort.h declares the functions, and targets/llvm/checks.py has those that
-go in line.
+of loops. runtime/include/accfort.h declares the functions, and targets/llvm/checks.py has those
+that go in line.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """The usual cases of `-fsanitize=acc`, which are too many for a call each.
 
 Each is a small function that LLVM inlines, and that leaves all else to `accfort_check_access`.
-runtime/accfort.h has the site and the clock, and runtime/check_shadow.h the holders and cells.
+runtime/include/accfort.h has the site and the clock, and runtime/sanitizer/shadow.h the holders and
+cells.
 """
 
 from __future__ import annotations
