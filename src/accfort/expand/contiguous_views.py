@@ -33,10 +33,16 @@ from accfort.expand.statement_blocks import (
     type_name,
 )
 from accfort.fortran.cuda import data
-from accfort.fortran.names.analysis import analyze_target
+from accfort.fortran.names.analysis import analyze, analyze_target
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.designators import root
-from accfort.fortran.semantics.expressions import ArrayRef, ComponentRef, Expr, VariableRef
+from accfort.fortran.semantics.expressions import (
+    ArrayRef,
+    ComponentRef,
+    Expr,
+    ProcedureCall,
+    VariableRef,
+)
 from accfort.fortran.semantics.shapes import whole_variable
 from accfort.fortran.semantics.symbols import (
     Attribute,
@@ -127,9 +133,11 @@ class Views:
         """Those that gfortran would copy in line."""
         for position, item in enumerate(call.node.items):
             path = data_path(item.value, place.scope)
+            dummies = [call.dummy(callee, position) for callee in call.callees]
+            if not path and any(map(_is_contiguous, dummies)):
+                yield from _pointer_result(item.value, call, place)
             if not any(part.shape for part in path) or path[0].has(Attribute.PARAMETER):
                 continue
-            dummies = [call.dummy(callee, position) for callee in call.callees]
             may_be_part = len(path) > 1 or path[0].type.polymorphic
             if not may_be_part and not any(map(_is_contiguous, dummies)):
                 continue
@@ -179,6 +187,18 @@ class Views:
                 if _records(value) or _root_variable(value) in found:
                     found.add(_root_variable(target))
         return found
+
+
+def _pointer_result(node: nodes.Node, call: HostCall, place: Place) -> Iterator[_Argument]:
+    """A reference to a function that gives a pointer is a variable too (Fortran 2018, 9.2)."""
+    try:
+        expr = analyze(node.text, place.scope) if isinstance(node, nodes.Application) else None
+    except CompileError:
+        return
+    if expr and expr.rank and _has(expr, Attribute.POINTER) and not expr.type.polymorphic:
+        operand = Operand(node.text.string, expr.type, expr.rank, node.text.location)
+        flags = _WRITES_BACK | _ONLY_CHANGES
+        yield _Argument(node, operand, expr, flags, call.is_function)
 
 
 class _View:
@@ -380,6 +400,9 @@ def _root_variable(expr: Expr) -> Variable | None:
 
 def _has(expr: Expr, attribute: Attribute) -> bool:
     """Whether the variable has it, or a component on the way."""
+    if isinstance(expr, ProcedureCall):
+        result = expr.procedure.interface.result
+        return result is not None and result.has(attribute)
     for part in _parts(expr):
         if isinstance(part, ComponentRef) and part.component.has(attribute):
             return True

@@ -16,6 +16,8 @@ struct afrt_follower {
     size_t descriptor_size, element_size;
     afrt_mapping *home;           /* of the descriptor */
     afrt_mapping *data, *arrival; /* of what it pointed at, and of what it points at now */
+    bool borrows; /* it was pointed into data that a clause holds, and takes no reference */
+    char *pinned;
     afrt_shape shape;
     char seen[];
 };
@@ -69,7 +71,9 @@ static void let_go(const afrt_action *action, afrt_mapping *mapping) {
 static char *base_of(const afrt_follower *f) { return *(char **)f->descriptor; }
 
 static char *device_base_of(const afrt_follower *f) {
-    return f->data ? afrt_translate(f->data, (uintptr_t)base_of(f)) : base_of(f);
+    uintptr_t base = *(const uintptr_t *)f->seen;
+    afrt_mapping *m = f->borrows ? afrt_mapping_at(f->device, f->shape.start) : f->data;
+    return m ? afrt_translate(m, base) : (char *)base;
 }
 
 static void read_descriptor(const afrt_action *action, afrt_follower *f) {
@@ -179,8 +183,9 @@ static void catch_up(const afrt_action *action, afrt_follower *changed) {
         read_descriptor(action, f);
         afrt_mapping *m = afrt_mapping_at(device, f->shape.start);
         bool is_same = m && m->host.start == f->shape.start && m->host.end == f->shape.end;
-        f->arrival = is_same ? m : NULL;
-        if (is_same) m->structured++;
+        f->borrows = m && !m->followed && afrt_covers(m, &f->shape);
+        f->arrival = is_same && !f->borrows ? m : NULL;
+        if (f->arrival) m->structured++;
     }
     for (afrt_follower *f = changed; f; f = f->next_changed) {
         if (f->data) {
@@ -191,8 +196,17 @@ static void catch_up(const afrt_action *action, afrt_follower *changed) {
         f->data = f->arrival;
     }
     for (afrt_follower *f = changed; f; f = f->next_changed) {
-        if (!f->data) hold_data(action, f);
-        afrt_pin(action, f->descriptor, f->descriptor_size, device_base_of(f), 0);
+        if (!f->data && !f->borrows) hold_data(action, f);
+        afrt_pin(action, f->descriptor, f->descriptor_size, f->pinned = device_base_of(f), 0);
+    }
+}
+
+/* Borrowed data may leave the device, and come back at another address. */
+static void follow_lenders(const afrt_action *queued, afrt_follower *list) {
+    for (afrt_follower *f = list; f; f = f->next) {
+        if (!f->borrows || f->device != queued->device || device_base_of(f) == f->pinned) continue;
+        afrt_action action = synchronous(queued);
+        afrt_pin(&action, f->descriptor, f->descriptor_size, f->pinned = device_base_of(f), 0);
     }
 }
 
@@ -257,6 +271,8 @@ void afrt_begin_action(const afrt_action *queued) {
 
 void afrt_end_action(const afrt_action *action) {
     afrt_device *device = action->device;
+    follow_lenders(action, device->followers);
+    follow_lenders(action, action->thread->followers);
     for (link *l = device->links; l; l = l->next) {
         uintptr_t host = (uintptr_t)l->global->address[0];
         afrt_mapping *mapping = afrt_first_mapping(device, host, host + (size_t)l->global->size);
