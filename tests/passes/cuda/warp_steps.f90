@@ -17,12 +17,12 @@ attributes(global) subroutine exchanges(a)
   a(t) = s(t)
 end subroutine
 
-! Each lane keeps to one element, so nothing passes between them.
-! CHECK-LABEL: @{{.*}}keeps_apart
+! Only volatile data is taken to pass between lanes.
+! CHECK-LABEL: @{{.*}}not_volatile
 ! CHECK-NOT: gpu.sync_warp
-attributes(global) subroutine keeps_apart(a)
+attributes(global) subroutine not_volatile(a)
   real :: a(64)
-  real, shared, volatile :: s(64)
+  real, shared :: s(64)
   integer :: t
   t = threadIdx%x
   s(t) = a(t)
