@@ -1,15 +1,17 @@
-"""The table by which the runtime finds the components that an implicit copy brings along."""
+"""The table by which the runtime finds the components that an implicit copy brings along.
+
+Its rows are those of the type descriptors, less the components that the region does not use.
+"""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from accfort.abi import descriptor
-from accfort.abi.layout import Layout
 from accfort.ir import types
-from accfort.ir.types import Box, Record, Type
+from accfort.ir.core import Op
+from accfort.ir.dialects import fir
+from accfort.ir.types import Record, Type
 
 _ATTACH_ONLY = -1
 
@@ -26,47 +28,56 @@ class Row(NamedTuple):
     length: int  # for a string of deferred length, the distance to that length; or _ATTACH_ONLY
 
 
-def table(name: str, type: Type, members: Collection[str], layout: Layout) -> list[Row | None]:
+def table(
+    name: str, type: Type, members: Collection[str], symbols: Mapping[str, Op]
+) -> list[Row | None]:
     """The members of each record follow one another up to a None. The variable's own are first.
 
     A member is `type.name`, or `type.name.attach` if its target is to be used only if present.
     """
-    root = types.element_type(type)
-    assert isinstance(root, Record)
-    starts: dict[Record, int] = {}
-    names = {root: name}
 
-    def wanted(record: Record) -> list[tuple[str, Type]]:
-        return [own for own in record.fields if named(record, own[0]) & {*members}]
+    def type_info(symbol: str) -> fir.TypeInfo:
+        info = symbols[symbol]
+        assert isinstance(info, fir.TypeInfo)
+        return info
 
-    def named(record: Record, field: str) -> set[str]:
-        return {f"{record.name}.{field}", f"{record.name}.{field}.attach"}
+    def key(info: fir.TypeInfo, component: fir.Component) -> str:
+        assert isinstance(info.holds, Record)
+        return f"{info.holds.name}.{component.name}"
 
-    records, count = [root], 0
-    for record in records:  # which grows
-        starts[record], count = count, count + len(wanted(record)) + 1
-        for field, part in wanted(record):
-            inner = types.element_type(part)
-            if isinstance(inner, Record) and wanted(inner) and inner not in names:
-                names[inner] = f"{names[record]}%{field}"
-                records.append(inner)
+    def wanted(info: fir.TypeInfo) -> list[fir.Component]:
+        components = info.components.all(fir.Component)
+        return [c for c in components if key(info, c) in named]
+
+    record = types.element_type(type)
+    assert isinstance(record, Record)
+    root = type_info(fir.type_info_name(record))
+    named = {*members, *(member.removesuffix(".attach") for member in members)}
+    starts: dict[fir.TypeInfo, int] = {}
+    infos, names, count = [root], {root: name}, 0
+    for info in infos:  # which grows
+        starts[info], count = count, count + len(wanted(info)) + 1
+        for component in wanted(info):
+            inner = type_info(component.derived) if component.derived else None
+            if inner and wanted(inner) and inner not in names:
+                names[inner] = f"{names[info]}%{component.name}"
+                infos.append(inner)
     rows: list[Row | None] = []
-    for record in records:
-        for field, part in wanted(record):
-            inner = types.element_type(part)
-            size = None if types.has_dynamic_size(part) else layout.static_size(inner)
-            is_box, extents = isinstance(part, Box), types.static_extents(part)
-            offsets = dict(zip(dict(record.fields), layout.record(record).offsets, strict=True))
-            length = offsets.get(descriptor.length_name(field), offsets[field]) - offsets[field]
+    for info in infos:
+        for component in wanted(info):
+            inner = type_info(component.derived) if component.derived else None
+            size = inner.size if inner else component.element_size
+            length_at = component.length_offset
+            length = 0 if length_at is None else length_at - component.offset
             rows.append(
                 Row(
-                    f"{names[record]}%{field}",
-                    offsets[field],
-                    descriptor.size(part) if isinstance(part, Box) else 0,
-                    len(extents) if is_box else math.prod(extent or 0 for extent in extents),
-                    -1 if size is None else size,
-                    starts.get(inner, -1) if isinstance(inner, Record) else -1,
-                    length if f"{record.name}.{field}" in members else _ATTACH_ONLY,
+                    f"{names[info]}%{component.name}",
+                    component.offset,
+                    component.descriptor_size,
+                    component.extent,
+                    -1 if size is None or component.dynamic_size else size,
+                    starts.get(inner, -1) if inner else -1,
+                    length if key(info, component) in members else _ATTACH_ONLY,
                 )
             )
         rows.append(None)

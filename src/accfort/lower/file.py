@@ -15,6 +15,7 @@ from accfort.ir.core import OpT
 from accfort.ir.dialects import acc, fir
 from accfort.ir.types import I8, Array, Type
 from accfort.lower.constants import Images
+from accfort.lower.type_descriptors import TypeDescriptors
 from accfort.lower.types import Types
 
 
@@ -44,6 +45,7 @@ class File:
         self.check_bounds = check_bounds
         self.types = Types(coarray_library=program.dialect.coarray_library)
         self.images = Images(self.types, layout)
+        self.type_descriptors = TypeDescriptors(self.module, self.images)
         self.functions: dict[str, fir.Function] = {}
         self.described: set[str] = set()  # the functions that have their acc.routine
         self.saved: dict[Variable, fir.Global] = {}

@@ -10,6 +10,7 @@ from itertools import count
 
 from accfort.diagnostics import Location
 from accfort.fortran.names.scopes import DeclaringScope
+from accfort.fortran.semantics import symbols
 from accfort.fortran.semantics.expressions import Expr, VariableRef, subexpressions
 from accfort.fortran.semantics.symbols import Scope, Variable
 from accfort.fortran.statements.tree import Statement
@@ -168,6 +169,13 @@ class Frame(ABC):
     def constant(self, holds: Type, data: bytes) -> Value:
         name = self.file.constant(holds, data, self.builder.location)
         return self.builder.add(fir.AddressOf(name, constant=True, type=Ref(holds)))
+
+    def default_value(self, type: symbols.Type) -> Value | None:
+        """The address of what a new variable of the type holds, unless that is all undefined."""
+        info = self.file.type_descriptors.with_default(type, self.builder.location)
+        if info is None:
+            return None
+        return self.builder.add(fir.AddressOf(info.name, constant=True, type=Ref(info.holds)))
 
     def fail_unless(self, condition: Value, message: str, *numbers: Value) -> None:
         """Stops the program with the message, in which each `{}` is one of up to three numbers."""

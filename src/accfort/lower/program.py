@@ -7,7 +7,7 @@ from accfort.diagnostics import Report
 from accfort.fortran.program import Program
 from accfort.fortran.statements.units import Unit
 from accfort.ir.dialects import fir
-from accfort.lower.cuda import data, launches, type_descriptors
+from accfort.lower.cuda import data, launches
 from accfort.lower.file import Captures, File
 from accfort.lower.host import declare, directives, transient
 from accfort.lower.statements import routines, saved_variables
@@ -26,8 +26,7 @@ def lower_program(
         if not file.has_recursion or captures.count == known:
             for unit in program.units if file.saved else ():
                 saved_variables.share_with_host(file, unit)
-            if any(unit.file.dialect.cuda for unit in program.units):
-                type_descriptors.define_all(file)
+            file.type_descriptors.define_the_rest()
             return file.module
 
 

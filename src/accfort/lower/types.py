@@ -60,8 +60,8 @@ class Types:
             record.fields.extend((c.name, self.component(c)) for c in derived.components)
         return self._records[derived]
 
-    def origin(self, record: types.Record) -> DerivedType:
-        return next(derived for derived, own in self._records.items() if own == record)
+    def records(self) -> list[types.Record]:
+        return [*self._records.values()]
 
     def component(self, variable: Variable) -> Type:
         """What gfortran stores for a component, or for a module or common variable."""

@@ -2,8 +2,8 @@
 // RUN: accfort-opt --passes=cuf-device-globals,cuf-device-globals %s | filecheck %s
 
 !fir.type<held> = {x: f32}
-!fir.type<boxed> = {x: f32}
-!fir.type<linked> = {x: f32}
+!fir.type<boxed> = {link: !fir.box<!fir.ptr<!fir.type<linked>>>}
+!fir.type<linked> = {back: !fir.box<!fir.ptr<!fir.type<boxed>>>}
 !fir.type<ignored> = {x: f32}
 
 // The copies are in the order of the originals, and nothing else is among them.
@@ -20,18 +20,24 @@ fir.global @never_named, i32
 
 // A registered variable brings its type's descriptor, through a descriptor and an array.
 // CHECK: acc.global @registered
-// CHECK-NEXT: fir.global @held.type
+// CHECK-NEXT: fir.type_info @type.held
 acc.global @registered holds(!fir.box<!fir.heap<!fir.array<?x!fir.type<held>>>>) dataClause(acc_create)
-fir.global @held.type, !fir.array<8xi8> constant describes(!fir.type<held>)
+fir.type_info @type.held, !fir.type<held> constant size(4)
 
 // So does a type that is put in a descriptor, with all that it refers to, round a cycle.
-// CHECK-NEXT: fir.global @boxed.type
-// CHECK-NEXT: fir.global @boxed.parts
-// CHECK-NEXT: fir.global @linked.type
-fir.global @boxed.type, !fir.array<8xi8> constant describes(!fir.type<boxed>) refers(boxed.parts)
-fir.global @boxed.parts, i64 refers(linked.type)
-fir.global @linked.type, !fir.array<8xi8> constant describes(!fir.type<linked>) refers(boxed.type)
-fir.global @ignored.type, !fir.array<8xi8> constant describes(!fir.type<ignored>)
+// CHECK-NEXT: fir.type_info @type.boxed
+// CHECK-NEXT: fir.dt_component "link"
+// CHECK-NEXT: }
+// CHECK-NEXT: fir.type_info @type.linked
+// CHECK-NEXT: fir.dt_component "back"
+// CHECK-NEXT: }
+fir.type_info @type.boxed, !fir.type<boxed> constant size(8) {
+  fir.dt_component "link" offset(0) descriptorSize(8) derived(@type.linked)
+}
+fir.type_info @type.linked, !fir.type<linked> constant size(8) {
+  fir.dt_component "back" offset(0) descriptorSize(8) derived(@type.boxed)
+}
+fir.type_info @type.ignored, !fir.type<ignored> constant size(4)
 
 // One that is there already is skipped, and the constant array after it is still copied.
 // CHECK-NEXT: fir.global @table

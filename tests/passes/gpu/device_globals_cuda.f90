@@ -36,11 +36,12 @@ contains
   end subroutine
 end module
 
-! A descriptor brings the default value, and the descriptors of its components, round a cycle.
-! CHECK-NEXT: fir.global @[[DEFAULT:constant.[0-9]+]], !fir.type<state.node> data("07000000
-! CHECK-NEXT: fir.global @type.state.node{{.*}} refers(type.state.node,[[DEFAULT]])
-! CHECK-NEXT: fir.global @constant.{{[0-9]+}}, !fir.type<state.tree>
-! CHECK-NEXT: fir.global @type.state.tree{{.*}} refers(type.state.node,
-! Four bytes, and one component, which is at offset 0 and has four bytes.
-! CHECK-NEXT: fir.global @type.state.cell, !fir.array<4xi64> data("0400000000000000010000000000000000000000000000000400000000000000")
-! CHECK-NOT: fir.global
+! A descriptor brings those of its components, round a cycle.
+! CHECK-NEXT: fir.type_info @type.state.tree, {{.*}} size(16)
+! CHECK-NEXT: fir.dt_component "root" offset(0) extent(1) derived(@type.state.node)
+! CHECK-NEXT: }
+! CHECK-NEXT: fir.type_info @type.state.node, {{.*}} size(16)
+! CHECK-NEXT: fir.dt_component "next" offset(8) descriptorSize(8) derived(@type.state.node)
+! CHECK-NEXT: }
+! CHECK-NEXT: fir.type_info @type.state.cell, {{.*}} size(4)
+! CHECK-NOT: fir.type_info

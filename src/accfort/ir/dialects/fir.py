@@ -63,8 +63,45 @@ class Global(Op):
     holds: Type
     data: bytes = b""  # zeros if empty
     constant: bool = False
-    describes: Type = VOID  # a type descriptor's derived type
-    refers: tuple[Word, ...] = ()  # the globals whose addresses follow its data
+
+
+@op
+class TypeInfo(Global):
+    """The type descriptor of the derived type `holds`. At its address is the default value.
+
+    With no `data`, this file needs no such value. `components` lists those that are pointers,
+    allocatables or of derived type, which are all that a deep copy looks at.
+    """
+
+    NAME = "fir.type_info"
+    EFFECTS = ()
+    size: int = field(kw_only=True)
+    components: Region = field(default_factory=Region)
+
+    def check(self) -> str | None:
+        if not all(isinstance(row, Component) for row in self.components.ops):
+            return "it holds an op other than fir.dt_component"
+        return None if len(self.data) in (0, self.size) else "its default value has another size"
+
+
+@op
+class Component(Op):
+    """A row of a type descriptor's table."""
+
+    NAME = "fir.dt_component"
+    EFFECTS = ()
+    name: str
+    offset: int = field(kw_only=True)
+    descriptor_size: int = 0  # 0 for records that lie in their parent
+    extent: int = 0  # how many of those there are, or else the descriptor's rank
+    derived: Symbol | None = None  # the type descriptor of its elements, which has their size
+    element_size: int | None = None  # of an intrinsic type
+    dynamic_size: bool = False  # it is polymorphic, or of deferred length
+    length_offset: int | None = None  # where the parent keeps that length
+
+
+def type_info_name(record: Record) -> str:
+    return f"type.{record.name}"
 
 
 @op

@@ -75,7 +75,8 @@ def _initial_bytes(file: File, variable: Variable, holds: types.Type) -> bytes:
     if variable.initial is not None:
         data, count = file.images.of(variable.initial, holds), 1
     else:
-        data = file.images.default(variable.type) or b""
+        info = file.type_descriptors.with_default(variable.type, variable.location)
+        data = info.data if info else b""
         count = math.prod(extent or 0 for extent in types.static_extents(holds))
     return data * count if any(data) else b""
 

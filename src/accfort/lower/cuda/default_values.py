@@ -53,7 +53,9 @@ def define(file: File, unit: Unit, kernel: str) -> str | None:
 def _has_default(file: File, dummy: Variable) -> bool:
     is_fresh = dummy.intent is Intent.OUT and dummy.type.derived and not has_descriptor(dummy)
     is_sized = not signatures.is_assumed_size(dummy)
-    return bool(is_fresh and is_sized and file.images.default(dummy.type) is not None)
+    return bool(
+        is_fresh and is_sized and file.type_descriptors.with_default(dummy.type, dummy.location)
+    )
 
 
 def _place_in_grid(builder: Builder) -> tuple[Value, Value]:

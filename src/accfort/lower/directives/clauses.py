@@ -225,8 +225,8 @@ def _replica(frame: Frame, clause: str, item: Object, operator: str = "+") -> Re
             f"a {clause} copy of '{item.name}', which is polymorphic,",
             "copy its components to plain variables",
         )
-    elif isinstance(op, acc.Private) and (default := frame.file.images.default(type)):
-        op.initial = frame.constant(frame.types.element(type), default)
+    elif isinstance(op, acc.Private):
+        op.initial = frame.default_value(type)
     variable = whole_variable(item.whole)
     if variable and signatures.is_assumed_size(variable) and not item.bounds:
         raise CompileError(

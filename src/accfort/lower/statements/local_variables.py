@@ -54,8 +54,7 @@ def initialize(frame: Frame, variable: Variable, memory: Value) -> None:
 
 def set_default(frame: Frame, type: Type, memory: Value) -> None:
     builder = frame.builder
-    if (default := frame.file.images.default(type)) is not None:
-        value = frame.constant(frame.types.element(type), default)
+    if (value := frame.default_value(type)) is not None:
         with builder.loops(builder.extents(memory)) as indices:
             operands.write(builder, value, builder.element(memory, indices))
 

@@ -30,8 +30,8 @@ def make(frame: Frame, variable: Variable) -> Value:
         if not has_descriptor(variable):
             if variable.initial is not None:
                 data = file.images.of(variable.initial, holds)
-            elif default := file.images.default(variable.type):
-                data = default * (file.layout.size(holds) // len(default))
+            elif info := file.type_descriptors.with_default(variable.type, variable.location):
+                data = info.data * (file.layout.size(holds) // info.size)
         own = fir.Global(f"saved.{file.unique_name(variable)}", holds, data)
         file.saved[variable] = file.add(own, variable.location)
     address = frame.builder.add(fir.AddressOf(file.saved[variable].name, type=Ref(holds)))

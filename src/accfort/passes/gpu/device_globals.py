@@ -20,7 +20,6 @@ _Global = fir.Global | acc.Global
 def run(module: fir.Module, context: PassContext) -> None:
     device = gpu.module_in(module) or Builder(module.body, module.location).add(gpu.Module())
     known = {op.name: op for op in module.body.ops if isinstance(op, _Global)}
-    descriptors = {op.describes: op.name for op in known.values() if isinstance(op, fir.Global)}
     wanted = [op.name for op in known.values() if _is_always_copied(op)]
     registered = [
         op.holds for op in known.values() if isinstance(op, acc.Global) and op.data_clause
@@ -33,15 +32,14 @@ def run(module: fir.Module, context: PassContext) -> None:
             elif isinstance(op, fir.Embox):
                 registered.append(op.type)
     described = (types.element_type(type) for type in registered)
-    wanted += [
-        descriptors[t] for t in described if isinstance(t, types.Record) and t in descriptors
-    ]
+    wanted += (fir.type_info_name(t) for t in described if isinstance(t, types.Record))
     needed: set[str] = set()
     while wanted:
         name = wanted.pop()
         if name in known and name not in needed:
             needed.add(name)
-            wanted += getattr(known[name], "refers", ())
+            if isinstance(info := known[name], fir.TypeInfo):
+                wanted += (c.derived for c in info.components.all(fir.Component) if c.derived)
     present = {op.name for op in device.body.ops if isinstance(op, _Global)}
     copies = (op.clone({}) for name, op in known.items() if name in needed - present)
     Builder.at_start(device.body, module.location).move(*copies)
@@ -55,7 +53,7 @@ def _device_code(module: fir.Module, device: gpu.Module) -> list[fir.Function]:
 def _is_always_copied(op: fir.Global | acc.Global) -> bool:
     if isinstance(op, acc.Global):
         return op.data_clause is not None
-    return op.constant and isinstance(op.holds, types.Array) and op.describes == types.VOID
+    return op.constant and isinstance(op.holds, types.Array)
 
 
 def _is_used(address: Value, uses: dict[Value, list[Op]]) -> bool:

@@ -24,6 +24,8 @@ HANDLERS |= {
 
 
 def define_global(module: ModuleWriter, op: fir.Global) -> None:
+    if isinstance(op, fir.TypeInfo) and not op.data:
+        return  # its table has gone into the clauses that need it
     size = module.layout.size(op.holds)
     value = f'c"{escaped(op.data)}"' if any(op.data) else "zeroinitializer"
     kind = "unnamed_addr constant" if op.constant else "global"

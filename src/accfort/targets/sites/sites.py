@@ -242,7 +242,7 @@ def _clause(module: ModuleWriter, item: acc.MapInfo | acc.UseDevice, flags: tupl
     if not item.members:
         return clause_fields(module, item.name, item.location, flags)
     rows = []
-    for row in members.table(item.name, item.type, item.members, module.layout):
+    for row in members.table(item.name, item.type, item.members, module.symbols):
         name = module.string(row.name.encode("latin-1", "replace")) if row else "null"
         numbers = row[1:] if row else [0] * (len(members.Row._fields) - 1)
         rows.append(structure(f"ptr {name}", *(f"i64 {number}" for number in numbers)))
