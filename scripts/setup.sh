@@ -34,7 +34,7 @@ conda_install() {
   local tool verb=create
   tool=$(command -v micromamba || command -v mamba || command -v conda) || return 1
   if [ -d "$toolchain/conda-meta" ]; then verb=install; else rm -rf "$toolchain"; fi
-  echo "Installing $* from conda-forge into .toolchain" >&2
+  echo "Installing $* from conda-forge into ${toolchain#"$PWD"/}" >&2
   "$tool" "$verb" -q -y -p "$toolchain" --override-channels -c conda-forge "$@" >/dev/null
 }
 
@@ -77,6 +77,12 @@ need_beside_gfortran() {
     fail "the tests need $1 from conda-forge, which could not be installed; $advice"
 }
 
+# Conda's Flang brings a linker, which must not hide gfortran's. So it lies apart, and last on PATH.
+need_flang() {
+  export PATH="$PATH:$venv/flang/bin"
+  toolchain=$venv/flang need flang-22 flang-22 flang=22
+}
+
 set_up() {
   local wanted=".${1:+[$1]}" stamp="$venv/installed-${1:-base}"
   local advice="install it, or run this with sudo rights, or with micromamba or conda on PATH"
@@ -101,6 +107,7 @@ set_up() {
     need make make make
     need_beside_gfortran g++ g++ gxx
     need gdb gdb gdb
+    need_flang
     need_beside_gfortran mpif90 "openmpi-bin libopenmpi-dev" openmpi
   fi
 

@@ -17,7 +17,7 @@ from accfort.ir.dialects import acc, fir
 from accfort.ir.parser import parse_module
 
 FLANG = shutil.which("flang-22")
-pytestmark = pytest.mark.skipif(FLANG is None, reason="flang-22 is not installed")
+pytestmark = pytest.mark.skipif(FLANG is None, reason="needs flang-22, which scripts/test installs")
 
 HERE = Path(__file__).parent
 OPENACC = [path for path in HERE.glob("*.f90") if not path.stem.startswith("cuda_")]
@@ -34,6 +34,7 @@ DIFFERENT = {
     "bounds": ({"a(2:12:3)"}, {"a(2:12)"}),  # Flang drops a stepped section's bounds
     "objects": ({"u", "v"}, {"state"}),  # a common block is one object there
     "readonly_modifier": ({"zero(1:n)"}, {"zero(1:100)"}),  # Flang folds named constants
+    "row_in_a_gap_is_not_present": ({"q(1:9:2)", "q(2:8:2)"}, {"q(1:9)", "q(2:8)"}),  # as "bounds"
 }
 
 # How Flang writes each clause of a directive's op, by the field that holds it here.
@@ -182,7 +183,7 @@ def without(names, procedures):
 def openacc_module(tmp_path_factory):
     """Debian's Flang comes without one."""
     folder = tmp_path_factory.mktemp("flang")
-    source = Path(accfort.__file__).with_name("runtime") / "openacc.f90"
+    source = Path(accfort.__file__).with_name("runtime") / "openacc" / "openacc.f90"
     subprocess.run([FLANG, "-fsyntax-only", source], cwd=folder, check=True, capture_output=True)
     return folder
 
