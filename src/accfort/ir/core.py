@@ -2,17 +2,20 @@
 
 An op is a dataclass, and is itself the value that it gives. Its annotations tell the generic
 code here, the printer and the parser which fields are operands, regions and attributes.
+
+A value knows its uses. A pass changes operands and lists of ops as it would any field or list, and
+`Value.users` and `Region.users_of` follow.
 """
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from accfort.diagnostics import NOWHERE, Location
+from accfort.ir.operands import OperandField, OperandListField, RegionField
 from accfort.ir.types import BYTES, VOID, Type
 
 Word: TypeAlias = str  # printed bare
@@ -22,19 +25,30 @@ Symbol: TypeAlias = str  # printed as @name
 class Value:
     type: Type
     parent: Region | None
+    # How many operands of each op are this value. An op that has left its region stays here, since
+    # it may be placed again, and `users` leaves it out.
+    uses: dict[Op, int]
+
+    def users(self) -> list[Op]:
+        """The ops that use this value, in source order, each once."""
+        assert self.parent is not None
+        return self.parent.users_of(self)
+
+    def replace_all_uses(self, replacement: Value) -> None:
+        assert self.parent is not None
+        self.parent.replace_uses({self: replacement})
 
 
 class Argument(Value):
     def __init__(self, type: Type) -> None:
-        self.type = type
-        self.parent = None
+        self.type, self.parent, self.uses = type, None, {}
 
 
 class Unnamed(Value):
     """Stands for memory that an op touches, and that none of its operands gives."""
 
     def __init__(self, variable: str | None = None) -> None:
-        self.type, self.parent = BYTES, None
+        self.type, self.parent, self.uses = BYTES, None, {}
         self.variable = variable  # one global, by the first word of its storage
 
 
@@ -99,9 +113,38 @@ class Region:
         return region is self
 
     def replace_uses(self, replacements: Mapping[Value, Value]) -> None:
-        if replacements:
-            for op in self.walk():
-                op.replace_operands(replacements)
+        """In this region, at any depth. All are replaced at once, so two values may swap."""
+        for user in {user: None for value in replacements for user in value.uses}:
+            if self.contains(user) and self._path_to(user):
+                user.replace_operands(replacements)
+
+    def users_of(self, value: Value) -> list[Op]:
+        """The ops in this region, at any depth, that use the value: in source order, each once."""
+        paths = {op: path for op in value.uses if self.contains(op) and (path := self._path_to(op))}
+        return sorted(paths, key=paths.__getitem__)
+
+    def _path_to(self, op: Op) -> list[int]:
+        """A key for source order. Empty if the op, or one around it, has left its region."""
+        path: list[int] = []
+        while (region := op.parent) is not None and region._locate(op):
+            path.append(op._position)
+            if region is self:
+                return path[::-1]
+            if region.owner is None or region not in (siblings := region.owner.regions()):
+                break
+            path.append(siblings.index(region))
+            op = region.owner
+        return []
+
+    def _locate(self, op: Op) -> bool:
+        """Whether it is among `ops`. Passes edit that list freely, so positions are mended here."""
+        if op._position < len(self.ops) and self.ops[op._position] is op:
+            return True
+        if op not in self.ops:
+            return False
+        for position, sibling in enumerate(self.ops):
+            sibling._position = position
+        return True
 
     def uses(self) -> dict[Value, list[Op]]:
         """The users in this region of each value, in order of first use."""
@@ -140,9 +183,8 @@ class Op(Value):
     location: Location = field(default=NOWHERE, kw_only=True)
 
     def __post_init__(self) -> None:
-        self.parent = None
-        for name in self.REGIONS:
-            getattr(self, name).owner = self
+        self.parent, self.uses = None, {}
+        self._position = 0  # in its region, when last looked for
 
     @property
     def op_name(self) -> str:
@@ -163,7 +205,7 @@ class Op(Value):
             if value in replacements:
                 setattr(self, name, replacements[value])
         for name in self.OPERAND_LISTS:
-            if values := getattr(self, name):
+            if (values := getattr(self, name)) and not replacements.keys().isdisjoint(values):
                 setattr(self, name, [replacements.get(value, value) for value in values])
 
     def effects(self) -> Effects:
@@ -190,15 +232,18 @@ class Op(Value):
 
     def clone(self: OpT, replacements: dict[Value, Value]) -> OpT:
         """A deep copy. `replacements` redirects operands, and learns of each value copied."""
-        twin = copy.copy(self)
-        twin.parent = None
+        twin = object.__new__(type(self))
+        twin.__dict__ = fields = self.__dict__.copy()
+        twin.parent, twin.uses = None, {}
+        for name in self.OPERANDS:
+            value = fields.pop(name)
+            setattr(twin, name, replacements.get(value, value))
         for name in self.OPERAND_LISTS:
-            setattr(twin, name, list(getattr(self, name)))
-        twin.replace_operands(replacements)
+            values = fields.pop(name)
+            setattr(twin, name, map(replacements.get, values, values))
         for name in self.REGIONS:
             old: Region = getattr(self, name)
             new = Region(argument.type for argument in old.arguments)
-            new.owner = twin
             replacements.update(zip(old.arguments, new.arguments, strict=True))
             for op in old.ops:
                 inner = op.clone(replacements)
@@ -215,6 +260,7 @@ class Op(Value):
 
 OpT = TypeVar("OpT", bound=Op)
 OPS: dict[str, type[Op]] = {}
+_TRACKED = {"Value": OperandField, "list[Value]": OperandListField, "Region": RegionField}
 
 
 def _keyword(name: str) -> str:
@@ -240,6 +286,9 @@ def op(cls: type[OpT]) -> type[OpT]:
     cls.OPERANDS = tuple(f.name for f in cls.FIELDS if f.kind == "Value")
     cls.OPERAND_LISTS = tuple(f.name for f in cls.FIELDS if f.kind == "list[Value]")
     cls.REGIONS = tuple(f.name for f in cls.FIELDS if f.kind == "Region")
+    for item in cls.FIELDS:
+        if item.kind in _TRACKED:
+            setattr(cls, item.name, _TRACKED[item.kind](item.name))
     if "NAME" in vars(cls):
         OPS.update(dict.fromkeys(cls.MNEMONICS or [cls.NAME], cls))
     return cls
