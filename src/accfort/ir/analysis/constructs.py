@@ -73,6 +73,13 @@ def is_open_ended(clause: acc.Entry) -> bool:
     return is_overrun or (variable is not None and variable.assumed_size)
 
 
+def is_pointer_itself(clause: acc.Replica) -> bool:
+    """Whether the copy is a pointer of its own, with no target of its own."""
+    box = types.box_of(clause.type)
+    is_pointer = box is not None and box.holder is types.Holder.POINTER
+    return is_pointer and not isinstance(clause, acc.Reduction) and not clause.bounds
+
+
 def name_of(value: Value) -> str:
     named = variable_of(value) or value
     if isinstance(named, fir.AddressOf) and named.name.startswith("saved."):

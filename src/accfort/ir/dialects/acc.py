@@ -186,6 +186,11 @@ class MapInfo(Op):
     unmodified: bool = False
     members: tuple[Word, ...] = ()
 
+    def check(self) -> str | None:
+        if isinstance(self.var_ptr, Privatize) and self.map_flags != self.var_ptr.map_flags():
+            return "its flags are not the levels of its acc.privatize"
+        return None
+
 
 # ---- Private copies
 
@@ -195,7 +200,7 @@ class Replica(Entry):
     """A variable of which each gang or iteration has its own copy."""
 
     recipe: Symbol | None = None
-    storage: Value | None = None  # an acc.privatize, or the map of one
+    storage: Value | None = None  # an acc.privatize, or until outlining the map of one
 
 
 @op
@@ -241,8 +246,18 @@ class Privatize(Op):
     holds: Type
     extents: list[Value] = field(default_factory=list)
     element_size: Value | None = None  # where the type does not give it
+    # After outlining, what its map's size comes to: elements, or with `element_size` bytes.
+    count: Value | None = None
     levels: tuple[Word, ...] = ()
     name: str = ""
+
+    def check(self) -> str | None:
+        if not self.levels or self.levels != tuple(n for n in LEVELS[:3] if n in self.levels):
+            return "its levels must be some of gang, worker and vector, in that order"
+        return None
+
+    def map_flags(self) -> tuple[str, ...]:
+        return ("private", *(f"{level}_private" for level in self.levels))
 
 
 @op

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
+
 from accfort.ir import types
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.constructs import is_open_ended, variable_of
+from accfort.ir.analysis.constructs import is_pointer_itself, variable_of
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.builder import Builder
 from accfort.ir.core import TARGETS, Op, Region, Value
 from accfort.ir.dialects import acc, fir
-from accfort.ir.types import I1, I64, Box, Ref
-from accfort.passes.acc.recipes import is_pointer_itself, view_type
+from accfort.ir.dialects.arith import constant_of
+from accfort.ir.types import I1, I8, I64, Box, Ref
+from accfort.passes.acc.recipes import view_type
+from accfort.passes.rewriting.private_storage import needs_storage
 
 
 class Recipes:
@@ -98,34 +102,59 @@ def stored_once(cell: Value) -> Value | None:
     return store.value if isinstance(store, fir.Store) and store.address is cell else None
 
 
+def storage_of(clause: acc.Replica) -> acc.Privatize | None:
+    """None for a copy that lives in registers."""
+    if not needs_storage(clause):
+        return None
+    assert isinstance(clause.storage, acc.Privatize), f"'{clause.name}' has no acc.privatize"
+    return clause.storage
+
+
+def drop_storage(function: fir.Function) -> None:
+    """Once all of its copies are made."""
+    for storage in function.body.all(acc.Privatize):
+        storage.erase()
+
+
 def allocate(clause: acc.Replica, builder: Builder) -> Value:
-    """A variable like the clause's, with the same bounds, in new memory."""
-    type = clause.type
-    box = types.box_of(type)
-    if box is None and not is_open_ended(clause):
-        assert isinstance(type, Ref)
-        return builder.alloca(type.target, clause.name)
-    if box is not None and is_pointer_itself(clause):
+    """The clause's storage, as a variable with the type and the lower bounds of the original."""
+    type, box, storage = clause.type, types.box_of(clause.type), storage_of(clause)
+    if storage is None:
+        if box is None:
+            return builder.alloca(types.data_type(type), clause.name)
         return builder.cell(builder.add(fir.Null(type=box)))
-    original = builder.data(clause.var_ptr)
-    extents = builder.extents(original)
-    if clause.bounds and isinstance(last := clause.bounds[-1], acc.Bounds):
-        # An assumed size has no last extent, and that of a dummy `h(1)` may be too small.
-        end = builder.plus(builder.maximum(last.lowerbound, last.upperbound), 1)
-        extents[-1] = builder.maximum(builder.maximum(extents[-1], end), 0)
-    size = builder.element_size(original) if types.has_dynamic_size(type) else None
     if box is None:
-        room = builder.array(types.element_type(type), extents, name=clause.name)
-        return builder.convert(builder.address(room), type)
-    lowers = builder.dimensions(original, "lower")
-    element, name = types.element_type(type), _name_if_target(clause)
-    room = builder.array(element, extents, lowers=lowers, element_size=size, name=name)
+        return builder.convert(_memory(storage, clause.name, builder, is_typed=True), type)
+    lowers = builder.dimensions(builder.data(clause.var_ptr), "lower")
+    is_typed = not lowers and storage.element_size is None
+    room = _memory(storage, _name_if_target(clause), builder, is_typed=is_typed)
+    if not is_typed:
+        extents, whole = _extents(storage, builder), Box(storage.holds, contiguous=True)
+        room = builder.add(fir.Embox(room, extents, [], lowers, storage.element_size, type=whole))
     own = builder.rebox(room, box)
     if not isinstance(type, Ref):
         return own
     cell = builder.add(fir.Alloca(constant=True, type=type))
     builder.store(own, cell)
     return cell
+
+
+def _extents(storage: acc.Privatize, builder: Builder) -> list[Value]:
+    given = iter(storage.extents)
+    static = types.static_extents(storage.holds)
+    return [next(given) if extent is None else builder.constant(extent) for extent in static]
+
+
+def _memory(storage: acc.Privatize, name: str, builder: Builder, *, is_typed: bool) -> Value:
+    """The address of its first element; with `is_typed`, of the whole, if its type tells all."""
+    count, size = storage.count, storage.element_size
+    if count is None:
+        count = builder.product([*_extents(storage, builder), *([size] if size else [])])
+    static = [extent for extent in types.static_extents(storage.holds) if extent is not None]
+    if is_typed and not storage.extents and constant_of(count) == math.prod(static):
+        return builder.alloca(storage.holds, name)
+    unit = I8 if size else types.element_type(storage.holds)
+    return builder.add(fir.Alloca(count, name, type=Ref(unit)))
 
 
 def view(variable: Value, clause: acc.Replica, builder: Builder) -> Value:

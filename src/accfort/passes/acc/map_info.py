@@ -73,7 +73,7 @@ class _Mapper:
                 op.erase()
         self.function.body.replace_uses(maps)
         for storage in ops:
-            if isinstance(storage, acc.Privatize):
+            if isinstance(storage, acc.Privatize) and self.is_on_host(storage):
                 self.wrap(storage)
 
     def map_entry(self, entry: acc.Entry) -> acc.MapInfo:
@@ -165,9 +165,14 @@ class _Mapper:
         by_address = box is not None or (entry.implicit and isinstance(entry, acc.Present))
         return builder.constant(0 if by_address else -1)
 
+    def is_on_host(self, op: Op) -> bool:
+        is_inside = any(isinstance(holder, acc.Compute) for holder in op.ancestors())
+        return self.function.role == "host" and not is_inside
+
     def wrap(self, storage: acc.Privatize) -> None:
         users = self.uses.get(storage, [])
-        element = self.layout.static_size(types.element_type(storage.holds))
+        held = types.element_type(storage.holds)
+        element = None if storage.element_size else self.layout.static_size(held)
         if any(isinstance(user, acc.MapInfo) for user in users):
             return
         extents = types.static_extents(storage.holds)
@@ -183,7 +188,7 @@ class _Mapper:
             size=builder.product([*static, *dynamic]),
             element_size=element,
             name=storage.name,
-            map_flags=("private", *(f"{level}_private" for level in storage.levels)),
+            map_flags=storage.map_flags(),
             type=storage.type,
         )
         builder.add(wrapper)

@@ -14,7 +14,8 @@ becomes
     }
     func.func @k role(kernel) { ^(%a): acc.compute_region { B } }
 
-A scalar firstprivate travels as an argument, so the runtime is not told of its map.
+A scalar firstprivate travels as an argument, so the runtime is not told of its map. Nor is it
+told of private storage, whose size the kernel takes as `acc.privatize … count(%n)`.
 """
 
 from __future__ import annotations
@@ -49,9 +50,23 @@ _CONTROLS: dict[type[Op], str] = {acc.Init: "init", acc.Shutdown: "shutdown", ac
 def run(module: fir.Module, context: PassContext) -> None:
     outliner = _Outliner(module, context)
     for function in fir.functions(module, "host"):
+        _unwrap_private_storage(function)
         order = {op: position for position, op in enumerate(function.body.walk())}
         for directive in function.body.all(acc.Directive):
             outliner.replace(directive, order, function)
+
+
+def _unwrap_private_storage(host: fir.Function) -> None:
+    """Each thread or team finds room for its own copy, so the map's size goes to the kernel."""
+    replacements: dict[Value, Value] = {}
+    for wrapper in host.body.all(acc.MapInfo):
+        if isinstance(storage := wrapper.var_ptr, acc.Privatize):
+            storage.erase()
+            builder = Builder.before(wrapper)
+            storage.count = builder.divide(wrapper.size, wrapper.element_size or 1)
+            replacements[wrapper] = builder.add(storage)
+            wrapper.erase()
+    host.body.replace_uses(replacements)
 
 
 def _is_scalar_firstprivate(value: Value) -> bool:

@@ -1,14 +1,13 @@
-"""Says how much room private copies take, and maps the initial values of firstprivate ones.
+"""Reserves the storage of private copies, and maps the initial values of firstprivate ones.
 
     %p = acc.private varPtr(%work) : !fir.box<!fir.array<3x?xf64>, contiguous>
 
-gains `storage(%s)`, where, before the compute construct,
+gains `storage(%s)`, from which alone both forms of the kernel take the copy's size and levels:
 
     %s = acc.privatize !fir.array<3x?xf64> extents(%n) levels(gang,vector)
 
-The levels are those that have a copy each: the ones of the clause's loop and the loops around it.
-Scalars live in registers, and get no storage. Nor does an array whose shape the region computes,
-or whose end only its section gives.
+It stands before the compute construct if the host knows the shape, and otherwise before the clause.
+Numbers, logicals and pointers live in registers, and get no storage.
 
 A copy is legal wherever a clause asks for it. It has the whole array's subscripts, so that it can
 stand for the array in any expression.
@@ -17,22 +16,21 @@ stand for the array in any expression.
 from __future__ import annotations
 
 from accfort.ir import types
-from accfort.ir.analysis.constructs import is_open_ended
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis import memory
+from accfort.ir.analysis.constructs import enclosing_compute
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir
-from accfort.passes.acc.recipes import is_pointer_itself
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting import private_storage
 
 
 def run(module: fir.Module, context: PassContext) -> None:
+    for owner in module.body.all(acc.Replicating):
+        for clause in owner.replicas():
+            if clause.storage is None and private_storage.needs_storage(clause):
+                _reserve(clause, owner)
     for compute in module.body.all(acc.Compute):
-        owners: list[acc.Replicating] = [compute, *compute.body.all(acc.Loop)]
-        for owner in owners:
-            for clause in owner.replicas():
-                if clause.storage is None and not is_cell(clause) and not is_pointer_itself(clause):
-                    _reserve(clause, owner, compute)
         for clause in compute.replicas():
             if isinstance(clause, acc.Firstprivate) and isinstance(clause.var_ptr, fir.Variable):
                 _map_initial_value(clause, compute)
@@ -51,28 +49,36 @@ def _map_initial_value(clause: acc.Firstprivate, compute: acc.Compute) -> None:
     compute.data_operands.append(initial)
 
 
-def _reserve(clause: acc.Replica, owner: acc.Replicating, compute: acc.Compute) -> None:
-    original: Value = clause
-    while isinstance(original, acc.Entry):
-        original = original.var_ptr
-    extents = types.static_extents(clause.type)
-    is_static = types.box_of(clause.type) is None
-    if is_open_ended(clause) or (not is_static and compute.body.contains(original)):
-        return
-    builder = Builder.before(clause if owner is compute else compute)
-    storage = acc.Privatize(
-        types.data_type(clause.type), levels=_levels(owner), name=clause.name, type=types.TOKEN
-    )
-    if not is_static:
-        data = builder.data(original, nullable=True)
-        dynamic = (index for index, extent in enumerate(extents) if extent is None)
-        storage.extents = [builder.dimension(data, index, "extent") for index in dynamic]
-        if types.has_dynamic_size(clause.type):
-            storage.element_size = builder.element_size(data)
-    clause.storage = builder.add(storage)
+def _reserve(clause: acc.Replica, owner: acc.Replicating) -> None:
+    compute = enclosing_compute(owner.body)
+    on_host = _shape_on_host(clause, compute) if compute else None
+    place = compute if compute and on_host and owner is not compute else clause
+    levels = private_storage.levels_at(owner)
+    private_storage.reserve(clause, on_host or clause.var_ptr, levels, Builder.before(place))
 
 
-def _levels(owner: acc.Replicating) -> tuple[str, ...]:
-    loops = (op for op in owner.self_and_ancestors() if isinstance(op, acc.Loop))
-    used = {"gang", *(level for loop in loops for level in loop.levels())}
-    return tuple(level for level in acc.LEVELS if level in used)
+def _shape_on_host(clause: acc.Replica, compute: acc.Compute) -> Value | None:
+    """The variable that gives the copy's shape, if that is known before the construct starts."""
+    if any(map(compute.body.contains, private_storage.section_ends(clause))):
+        return None
+    is_static = None not in types.static_extents(clause.type)
+    if is_static and not types.has_dynamic_size(clause.type):
+        return clause.var_ptr  # nothing is asked of it
+    variable, is_inside = clause.var_ptr, compute.body.contains(clause)
+    while not (is_inside and _may_be_reshaped(variable, compute)):
+        if not isinstance(variable, acc.Entry):
+            return None if compute.body.contains(variable) else variable
+        if isinstance(variable, acc.Replica) and private_storage.section_ends(variable):
+            break  # that copy may be longer than its variable
+        variable = variable.var_ptr
+    return None
+
+
+def _may_be_reshaped(variable: Value, compute: acc.Compute) -> bool:
+    """A callee may give a pointer a new target under another name."""
+    if not types.is_descriptor_storage(variable.type):
+        return False
+    others = (a for a in memory.accesses(compute.body) if not isinstance(a.op, acc.Reduction))
+    is_assigned = any(access.writes and access.address is variable for access in others)
+    has_calls = bool(compute.body.all(fir.Call))
+    return is_assigned or (has_calls and types.is_pointer_storage(variable.type))

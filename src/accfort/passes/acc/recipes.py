@@ -20,6 +20,7 @@ from contextlib import contextmanager
 
 from accfort.diagnostics import CompileError
 from accfort.ir import types
+from accfort.ir.analysis.constructs import is_pointer_itself
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.builder import Builder
@@ -78,13 +79,6 @@ def _has_steps(clause: acc.Reduction, body: Region) -> bool:
         if root_of(inner.var_ptr) in copies:
             copies.append(inner)
     return any(accumulating_steps(copy, body) for copy in copies)
-
-
-def is_pointer_itself(clause: acc.Replica) -> bool:
-    """Whether the copy is a pointer of its own, with no target of its own."""
-    box = types.box_of(clause.type)
-    is_pointer = box is not None and box.holder is types.Holder.POINTER
-    return is_pointer and not isinstance(clause, acc.Reduction) and not clause.bounds
 
 
 def view_type(clause: acc.Replica) -> Type:

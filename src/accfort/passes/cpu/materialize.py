@@ -16,7 +16,7 @@ other thread sees takes the loop's result at once.
 It is legal for iterations to share one private copy while they take turns. A loop gets the flag
 `lanes`, and a copy for each iteration, only if it is independent, leaves no last value, and writes
 no private memory from outside it but its scalar reductions. The user's `vector` clause vouches for
-arrays.
+arrays. Iterations also take turns at an `acc.privatize` that lacks one of the loop's levels.
 """
 
 from __future__ import annotations
@@ -35,9 +35,17 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Argument, Op, Region, Value
 from accfort.ir.dialects import acc, arith, fir
 from accfort.ir.types import I1, Ref
-from accfort.passes.acc.copies import Recipes, allocate, differs, forwarded
+from accfort.passes.acc.copies import (
+    Recipes,
+    allocate,
+    differs,
+    drop_storage,
+    forwarded,
+    storage_of,
+)
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import has_many_gangs
+from accfort.passes.rewriting import private_storage
 from accfort.passes.rewriting.hoisting import Hoister
 
 
@@ -52,6 +60,9 @@ def run(module: fir.Module, context: PassContext) -> None:
 def _can_run_in_step(loop: acc.Loop) -> bool:
     """Iterations that take turns may share a work array of their gang, or leave a last value."""
     if loop.mode != "independent" or not all(map(_starts_afresh, loop.firstprivates)):
+        return False
+    reserved = filter(None, map(storage_of, loop.replicas()))
+    if not all({*loop.levels()} <= {*storage.levels} for storage in reserved):
         return False
     own = {*loop.privates, *loop.firstprivates, *filter(is_cell, loop.reductions)}
     written = (memory.root_of(a.address) for a in memory.accesses(loop.body) if a.writes)
@@ -141,6 +152,7 @@ class _Function:
         for owner in self.function.body.all(acc.Replicating):
             if owner.replicas():
                 self.expand(owner)
+        drop_storage(self.function)
         if self.finish.ops:
             assert self.team is not None
             builder = Builder(self.function.body, self.team.location)
@@ -296,9 +308,8 @@ class _Function:
         before = Builder.before(self.team)
         before.location = clause.location
         hoister = Hoister(before, lambda value: value if self.is_hoisted(value) else None)
-        if not hoister.hoist_all([clause.var_ptr, *clause.bounds]):
+        if (early := private_storage.hoisted(clause, hoister)) is None:
             return None
-        early = clause.clone(hoister.copies)
         total = allocate(early, before)
         self.recipes.apply(early, "init", before, total)
         self.recipes.apply(

@@ -24,6 +24,7 @@ from accfort.ir.types import I1, I64, Record, Ref
 from accfort.passes.acc.copies import differs
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
+from accfort.passes.rewriting import private_storage
 from accfort.passes.rewriting.inlining import is_plain_access
 
 
@@ -32,7 +33,8 @@ def run(module: fir.Module, context: PassContext) -> None:
     for loop in module.body.all(acc.Loop):
         pointers = (c for c in loop.replicas() if types.box_of(c.type) and _has_last(c))
         if any(map(_is_read_later, pointers)) and not (loop.gang and _is_in_parallel(loop)):
-            loop.gang = loop.worker = loop.vector = loop.chosen = False
+            with private_storage.following_loops(constructs.enclosing_function(loop).body):
+                loop.gang = loop.worker = loop.vector = loop.chosen = False
             loop.mode = "seq"
             text = "on a GPU the loop is sequential, since a pointer's last target is used after it"
             context.report.remark(loop.location, text)
@@ -118,6 +120,7 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
     total = before.alloca(record)
     before.store(before.constant(-1), before.component(total, "when"))
     own = acc.Reduction(var_ptr=total, name=clause.name, operator="latest", type=Ref(record))
+    private_storage.reserve(own, total, private_storage.levels_at(loop), before)
     loop.reductions.append(before.add(own))
 
     assigned = _was_assigned(clause, loop)

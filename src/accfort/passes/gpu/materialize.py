@@ -6,13 +6,13 @@ gives each thread a copy, whose total for the gang goes to that gang's slot in d
 second kernel adds up the slots. Where the site cannot tell how large a slot is, as in a gang
 routine, gangs add to the variable atomically instead.
 
+The innermost level of a clause's `acc.privatize` is the team that shares one copy.
+
 A copy is left out where it cannot be told from the original: a `firstprivate` that the construct
 may not change, or a reduction that one thread makes into a variable that no other gang can see.
 """
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 from accfort.ir import types
 from accfort.ir.analysis import memory
@@ -26,7 +26,7 @@ from accfort.passes.acc import copies
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams, totals
 from accfort.passes.gpu.teams import Team, Threads
-from accfort.passes.rewriting import kernel_builder
+from accfort.passes.rewriting import kernel_builder, private_storage
 from accfort.passes.rewriting.hoisting import Hoister
 
 _FINISHING_THREADS = 256
@@ -74,6 +74,7 @@ class _Function:
         for owner in body.all(acc.Replicating):
             if owner.replicas():
                 self.expand(owner)
+        copies.drop_storage(self.function)
         loads = [(load, copies.stored_once(load.address)) for load in body.all(fir.Load)]
         replacements: dict[Value, Value] = {}
         for load, held in loads:
@@ -90,9 +91,7 @@ class _Function:
             for clause in loop.replicas() if loop.gang else ():
                 if not isinstance(clause, acc.Reduction) or _is_own(clause.var_ptr):
                     continue
-                if hoister.hoist_all([clause.var_ptr, *clause.bounds]):
-                    total = replace(clause, bounds=list(clause.bounds), storage=None)
-                    total.replace_operands(hoister.copies)
+                if (total := private_storage.hoisted(clause, hoister)) is not None:
                     region.reductions.append(builder.add(total))
                     clause.var_ptr = total
 
@@ -106,21 +105,26 @@ class _Function:
         writes = memory.Writes(owner.body)
         for clause in clauses:
             clause.erase()
-            start, end = Builder(setup, clause.location), Builder(teardown, clause.location)
+            team, made = self.team_of(clause, inside), Region()
+            start, end = Builder(made, clause.location), Builder(teardown, clause.location)
             if isinstance(clause, acc.Reduction):
-                replacements[clause] = self.reduce(clause, owner, inside, around, start, end)
+                team = max(team, around)
+                replacements[clause] = self.reduce(clause, owner, team, around, start, end)
             elif clause not in uses:
                 continue
             elif not isinstance(clause, acc.Firstprivate):
-                iteration = Builder(each, clause.location)
-                replacements[clause] = self.recipes.private(clause, iteration, iteration)
+                replacements[clause] = self.recipes.private(clause, start, start)
             elif is_cell(clause) or writes.may_change(clause):
                 own = replacements[clause] = self.recipes.firstprivate(clause, start)
                 replacements |= copies.forwarded(clause, own, uses[clause], start)
             else:
                 replacements[clause] = clause.var_ptr
-        for op in setup.all(fir.Alloca) if inside is not around else ():
-            op.level = inside.word
+            place, reached_by = (
+                (each, inside) if isinstance(clause, acc.Private) else (setup, around)
+            )
+            for op in made.all(fir.Alloca) if team is not reached_by else ():
+                op.level = team.word
+            Builder(place).move(*made.take_ops())
         Builder.at_start(owner.body, owner.location).move(*each.take_ops())
         if isinstance(owner, acc.Loop):
             Builder.before(owner).move(*setup.take_ops())
@@ -129,6 +133,12 @@ class _Function:
             Builder.at_start(owner.body, owner.location).move(*setup.take_ops())
             Builder(owner.body).move(*teardown.take_ops())
         owner.body.replace_uses(replacements)
+
+    def team_of(self, clause: acc.Replica, inside: Team) -> Team:
+        """Those that share one copy. A routine's teams are no larger than the one that calls it."""
+        if (storage := copies.storage_of(clause)) is None:
+            return inside
+        return max(self.threads.settled(Team[storage.levels[-1].upper()]), self.threads.at_start())
 
     def reduce(
         self,
@@ -225,6 +235,7 @@ class _Function:
             total = acc.Reduction(
                 var_ptr=target, operator=clause.operator, compares=clause.compares, type=target.type
             )
+            private_storage.reserve(total, target, ("gang", "vector"), builder)
             loop.reductions.append(builder.add(total))
             with builder.inside(builder.add(loop).body):
                 add(total, indices[0], [])

@@ -23,23 +23,28 @@ from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Threads
+from accfort.passes.rewriting import private_storage
 
 
 def run(module: fir.Module, context: PassContext) -> None:
     for threads in Threads.of_all(module):
-        body = threads.function.body
-        loops = body.all(acc.Loop)
-        for loop in loops:
-            if loop.vector:
-                _settle_tile(loop, threads)
-        for loop in loops:
-            if loop.chosen:
-                put_stride_one_innermost(loop)
-            if loop.gang and threads.function.role == "kernel":
-                _choose_lanes(loop, threads, is_only=sum(other.gang for other in loops) == 1)
-        for loop in loops:
-            if loop.vector or loop.worker:
-                _inherit_reductions(loop)
+        with private_storage.following_loops(threads.function.body):
+            _schedule(threads)
+
+
+def _schedule(threads: Threads) -> None:
+    loops = threads.function.body.all(acc.Loop)
+    for loop in loops:
+        if loop.vector:
+            _settle_tile(loop, threads)
+    for loop in loops:
+        if loop.chosen:
+            put_stride_one_innermost(loop)
+        if loop.gang and threads.function.role == "kernel":
+            _choose_lanes(loop, threads, is_only=sum(other.gang for other in loops) == 1)
+    for loop in loops:
+        if loop.vector or loop.worker:
+            _inherit_reductions(loop)
 
 
 def _has_team_call(loop: acc.Loop, threads: Threads) -> bool:

@@ -24,6 +24,7 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting import private_storage
 from accfort.passes.rewriting.hoisting import Hoister
 
 
@@ -42,10 +43,11 @@ def _is_free_on_cpu(is_only: bool, loop: acc.Loop) -> bool:
 
 
 def _merge_all(region: Region, is_free: Callable[[acc.Loop], bool]) -> None:
-    for loop in reversed(region.all(acc.Loop)):
-        inner = _only_inner(loop)
-        if inner is not None and all(is_free(one) and _is_whole(one) for one in (loop, inner)):
-            _merge(loop, inner)
+    with private_storage.following_loops(region):
+        for loop in reversed(region.all(acc.Loop)):
+            inner = _only_inner(loop)
+            if inner is not None and all(is_free(one) and _is_whole(one) for one in (loop, inner)):
+                _merge(loop, inner)
 
 
 def _is_whole(loop: acc.Loop) -> bool:

@@ -16,6 +16,7 @@ turns at a work array of their gang.
 
 from __future__ import annotations
 
+from accfort.ir.analysis.constructs import enclosing_function
 from accfort.ir.analysis.loops import has_lasting_loop
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
@@ -23,6 +24,7 @@ from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I64
 from accfort.passes.context import PassContext
+from accfort.passes.rewriting import private_storage
 
 # Innermost first: a row long enough for whole vectors, and a tile that stays in the first cache.
 _DEFAULT_SIZES = (64, 16, 4)
@@ -47,7 +49,8 @@ def run(module: fir.Module, context: PassContext) -> None:
         if depth < len(loop.lowers):
             _peel(loop, depth)
         if len(loop.tile) == len(loop.lowers) and loop.mode == "independent":
-            split(loop)
+            with private_storage.following_loops(enclosing_function(loop).body):
+                split(loop)
         loop.tile = []
 
 

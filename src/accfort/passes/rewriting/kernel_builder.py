@@ -82,11 +82,7 @@ def _sink_cheap_values(body: Region, prologue: Builder) -> None:
     def sink(value: Value) -> None:
         if value in copies or body.contains(value) or not isinstance(value, Op):
             return
-        if isinstance(value, acc.MapInfo) and value.type == TOKEN:
-            # On a CPU each thread takes its private storage from its own scratch stack.
-            sink(value.var_ptr)
-            copies[value] = copies[value.var_ptr]
-        elif isinstance(value, arith.Constant | fir.AddressOf | fir.Null) or value.type == TOKEN:
+        if isinstance(value, arith.Constant | fir.AddressOf | fir.Null) or value.type == TOKEN:
             for operand in value.operands():
                 sink(operand)
             prologue.move(value.clone(copies))
