@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from accfort.abi.conventions import Conventions
 from accfort.abi.layout import Layout
 from accfort.diagnostics import Report
+from accfort.machine import nvidia, x86_64
+from accfort.machine.description import Cpu, Gpu
 
 # simt stands for a GPU, so that it tests the code that one would run.
 GPU_DEVICE_TYPES = ("nvidia", "simt", "any")
@@ -17,6 +19,8 @@ GPU_DEVICE_TYPES = ("nvidia", "simt", "any")
 class PassContext:
     report: Report = field(default_factory=Report)
     layout: Layout = field(default_factory=lambda: Layout(Conventions()))
+    cpu: Cpu = x86_64.BASELINE
+    gpu: Gpu = nvidia.GPU
     # The names in `device_type` that mean the code being generated, the best match first.
     device_types: tuple[str, ...] = ("multicore", "discrete", "host", "any")
     # The IR text of routines, by symbol: those that other files offer, and those that this does.

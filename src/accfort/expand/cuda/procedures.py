@@ -21,6 +21,7 @@ from accfort.fortran.source.statement_kinds import Kind, classify, parts_of
 from accfort.fortran.source.text import Text
 from accfort.fortran.statements.units import Unit
 from accfort.fortran.syntax.structure import Subprogram
+from accfort.machine.nvidia import GPU
 
 NOTHING = "!"
 _PREFIX = re.compile(r"(?:attributes|launch_bounds)\s*\(#*\)\s*")
@@ -119,7 +120,7 @@ class _Stub:
         has_own_warp_size = self.scope.lookup("warpsize") is not None
         for index, text in texts.items():
             if not has_own_warp_size:
-                text = _WARP_SIZE.sub(str(intrinsics.WARP_SIZE), text)
+                text = _WARP_SIZE.sub(str(GPU.warp_size), text)
             if text != self.editor.current(index)[1]:
                 self.editor.replace(index, text, None)
 

@@ -25,10 +25,10 @@ from accfort.fortran.semantics.expressions import Expr, IntrinsicCall, VariableR
 from accfort.fortran.semantics.operations import convert
 from accfort.fortran.semantics.symbols import Category, DerivedType, Generic, Scope, Type, Variable
 from accfort.fortran.source.text import Text
+from accfort.machine.nvidia import GPU
 
 MODULE = "cudadevice"
 PREFIX = "cuda:"  # of their names in calls, which are then apart from Fortran's own
-WARP_SIZE = 32
 INDICES = {
     "threadidx": "thread_id",
     "blockidx": "block_id",
@@ -218,7 +218,7 @@ def predefined(name: str, scope: Scope, text: Text) -> Expr | None:
     if not (scope.dialect.cuda and scope.is_device_code):
         return None
     if name == "warpsize":
-        return make_constant([WARP_SIZE], _INTEGER, text=text)
+        return make_constant([GPU.warp_size], _INTEGER, text=text)
     if name not in INDICES:
         return None
     type = Type(Category.DERIVED, derived=dim3_in(scope))

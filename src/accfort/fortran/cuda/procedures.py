@@ -7,6 +7,7 @@ from accfort.fortran.names.analysis import integer_constant
 from accfort.fortran.semantics.symbols import Procedure, Routine, Scope
 from accfort.fortran.source.patterns import split, word
 from accfort.fortran.syntax.headings import Heading
+from accfort.machine.nvidia import GPU
 
 _KINDS = {
     ("host",): None,
@@ -15,7 +16,6 @@ _KINDS = {
     ("device",): "device",
     ("device", "host"): "host_device",
 }
-_MOST_THREADS = 1024
 
 
 def kind_of(heading: Heading) -> str | None:
@@ -51,10 +51,10 @@ def describe(procedure: Procedure, heading: Heading, scope: Scope) -> None:
         if procedure.cuda != "global":
             raise CompileError(arguments.location, "only a kernel can have 'launch_bounds'")
         bounds = tuple(integer_constant(item, scope) for item in split(arguments))
-        if not 1 <= len(bounds) <= 3 or not 1 <= bounds[0] <= _MOST_THREADS or min(bounds) < 0:
+        if not 1 <= len(bounds) <= 3 or not 1 <= bounds[0] <= GPU.most_threads or min(bounds) < 0:
             raise CompileError(
                 arguments.location,
-                f"'launch_bounds' takes the most threads in a block, from 1 to {_MOST_THREADS}, "
+                f"'launch_bounds' takes the most threads in a block, from 1 to {GPU.most_threads}, "
                 "and then the fewest blocks on a multiprocessor",
             )
         procedure.launch_bounds = bounds

@@ -48,14 +48,14 @@ def call_intrinsic(row: Intrinsic, actuals: Sequence[Actual], dialect: Dialect, 
     rank = conforming_rank(arguments, text) if row.class_ is Class.ELEMENTAL else row.rank(call)
     _check_dim(row, call, rank)
     expr = IntrinsicCall(generic.name, arguments, type=generic.type(call), rank=rank, text=text)
-    result = fold(expr) or expr
+    result = fold(expr, dialect) or expr
     return result if generic is row else convert(result, type)
 
 
-def fold(call: IntrinsicCall) -> Constant | None:
+def fold(call: IntrinsicCall, dialect: Dialect) -> Constant | None:
     if INTRINSICS[call.name].class_ is Class.ELEMENTAL:
         return fold_elemental(call)
-    return fold_inquiry(call) or fold_transformational(call)
+    return fold_inquiry(call) or fold_transformational(call, dialect)
 
 
 def _checked_arguments(
@@ -147,7 +147,7 @@ def _conversion(call: Arguments, type: Type, text: Text) -> Expr:
         pair = IntrinsicCall(
             "cmplx", parts, type=type, rank=conforming_rank(parts, text), text=text
         )
-        return fold(pair) or pair
+        return fold_elemental(pair) or pair
     converted = convert(operand, type)
     if converted is not operand:
         return replace(converted, text=text)

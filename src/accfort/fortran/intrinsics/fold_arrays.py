@@ -22,6 +22,7 @@ from accfort.fortran.semantics.arithmetic import (
 from accfort.fortran.semantics.constants import MAX_ELEMENTS, make_constant
 from accfort.fortran.semantics.expressions import Constant, IntrinsicCall
 from accfort.fortran.semantics.symbols import Category, Type
+from accfort.fortran.source.dialect import Dialect
 
 # A folder takes the call and its arguments, and gives the elements and the extents.
 _Array: TypeAlias = tuple[Iterable[Any], Sequence[int]]
@@ -30,8 +31,10 @@ _Folder: TypeAlias = Callable[..., _Array]
 _MAX_PRODUCTS = 1_000_000  # in one `matmul`
 
 
-def fold_transformational(call: IntrinsicCall) -> Constant | None:
+def fold_transformational(call: IntrinsicCall, dialect: Dialect) -> Constant | None:
     folder = _FOLDERS.get(call.name)
+    if call.name == "selected_real_kind":
+        folder = functools.partial(_selected_real_kind, dialect)
     # Only the type of a mold matters.
     needed = call.arguments[::2] if call.name == "transfer" else call.arguments
     if folder is None or not all(a is None or isinstance(a, Constant) for a in needed):
@@ -264,10 +267,15 @@ def _repeat(call: IntrinsicCall, string: Constant, ncopies: Constant) -> _Array:
 
 
 def _selected_real_kind(
-    call: IntrinsicCall, p: Constant | None, r: Constant | None, radix: Constant | None
+    dialect: Dialect,
+    call: IntrinsicCall,
+    p: Constant | None,
+    r: Constant | None,
+    radix: Constant | None,
 ) -> _Array:
-    precise = {kind for kind, model in kinds.REAL_MODELS.items() if model.precision >= _number(p)}
-    wide = {kind for kind, model in kinds.REAL_MODELS.items() if model.range >= _number(r)}
+    models = {kind: kinds.REAL_MODELS[kind] for kind in dialect.real_kinds}
+    precise = {kind for kind, model in models.items() if model.precision >= _number(p)}
+    wide = {kind for kind, model in models.items() if model.range >= _number(r)}
     failure = -(not precise) - 2 * (not wide)
     return [min(precise & wide, default=failure) if _number(radix, 2) == 2 else -5], ()
 
@@ -311,7 +319,6 @@ _FOLDERS: dict[str, _Folder] = {
     "transfer": _transfer,
     "repeat": _repeat,
     "trim": lambda call, string: ([string.value.rstrip(" ")], ()),
-    "selected_real_kind": _selected_real_kind,
     "selected_int_kind": _smallest_kind(kinds.INTEGER_RANGES),
     "selected_logical_kind": _smallest_kind({kind: 8 * kind for kind in kinds.INTEGER_RANGES}),
     "selected_char_kind": lambda call, name: (

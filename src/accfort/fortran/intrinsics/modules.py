@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import platform
 from collections.abc import Sequence
 
 from accfort.fortran.cuda import intrinsics
@@ -27,8 +26,6 @@ from accfort.fortran.source.dialect import Dialect
 
 FORTRAN_ENV = "iso_fortran_env"
 
-_LONG_DOUBLE = 10 if platform.machine() == "x86_64" else 16
-
 # Names that have the same value share a row.
 _INTEGERS: dict[str, dict[str, int | Sequence[int]]] = {
     C_BINDING: {
@@ -38,7 +35,6 @@ _INTEGERS: dict[str, dict[str, int | Sequence[int]]] = {
         "c_long c_long_long c_size_t c_intmax_t c_intptr_t c_ptrdiff_t": 8,
         "c_int64_t c_int_least64_t c_int_fast16_t c_int_fast32_t c_int_fast64_t": 8,
         "c_double c_double_complex": 8,
-        "c_long_double c_long_double_complex": _LONG_DOUBLE,
         "c_int128_t c_int_least128_t c_int_fast128_t c_float128 c_float128_complex": 16,
     },
     FORTRAN_ENV: {
@@ -59,7 +55,6 @@ _INTEGERS: dict[str, dict[str, int | Sequence[int]]] = {
         "stat_failed_image": 6001,
         "stat_unlocked": 0,
         "integer_kinds logical_kinds": kinds.KINDS[Category.INTEGER],
-        "real_kinds": sorted({4, 8, _LONG_DOUBLE, 16}),
         "character_kinds": kinds.KINDS[Category.CHARACTER],
     },
 }
@@ -86,7 +81,7 @@ def built_in_symbols(module: str, dialect: Dialect) -> dict[str, Symbol]:
         name: make_constant([value], integer)
         if isinstance(value, int)
         else make_constant(value, integer, [len(value)])
-        for names, value in _INTEGERS[module].items()
+        for names, value in (_INTEGERS[module] | _real_kinds(module, dialect)).items()
         for name in names.split()
     }
     symbols: dict[str, Symbol] = {}
@@ -99,6 +94,12 @@ def built_in_symbols(module: str, dialect: Dialect) -> dict[str, Symbol]:
         values["numeric_storage_size"] = make_constant([8 * dialect.default_integer], integer)
     symbols |= {name: _named_constant(name, value, module) for name, value in values.items()}
     return symbols | {n: IntrinsicProcedure(n) for n, r in INTRINSICS.items() if r.module == module}
+
+
+def _real_kinds(module: str, dialect: Dialect) -> dict[str, int | Sequence[int]]:
+    if module == C_BINDING:
+        return {"c_long_double c_long_double_complex": min(k for k in dialect.real_kinds if k > 8)}
+    return {"real_kinds": dialect.real_kinds}
 
 
 def _null(derived: DerivedType) -> Constant:

@@ -46,7 +46,7 @@ class Arguments:
         kind = integer_value(self["kind"])
         if kind is None:
             raise CompileError(self["kind"].location, "a kind must be an integer constant")
-        return kinds.checked_type(category, kind, self["kind"].location)
+        return kinds.checked_type(category, kind, self.dialect, self["kind"].location)
 
 
 TypeRule: TypeAlias = Callable[[Arguments], Type]

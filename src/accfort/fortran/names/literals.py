@@ -39,7 +39,7 @@ def _type(category: Category, kind: str, text: Text, scope: Scope) -> Type:
     if number is None:
         raise CompileError(text.location, f"the kind '{kind}' is not a named integer constant")
     number = kinds.promoted(category, number, scope.dialect)
-    return kinds.checked_type(category, number, text.location)
+    return kinds.checked_type(category, number, scope.dialect, text.location)
 
 
 def _integer(spelling: str, text: Text, scope: Scope) -> Constant:

@@ -87,7 +87,7 @@ def _starred_type(text: Text, match: re.Match[str], evaluator: Evaluator) -> Typ
         raise CompileError(text.location, f"'{text}' is not a type")
     kind = int(size) // 2 if category is Category.COMPLEX else int(size)
     kind = kinds.promoted(category, kind, evaluator.scope.dialect)
-    return kinds.checked_type(category, kind, text.location)
+    return kinds.checked_type(category, kind, evaluator.scope.dialect, text.location)
 
 
 def _intrinsic_type(category: Category, items: list[nodes.Item], evaluator: Evaluator) -> Type:
@@ -105,7 +105,7 @@ def _intrinsic_type(category: Category, items: list[nodes.Item], evaluator: Eval
     type = kinds.default_type(category, dialect)
     if "kind" in given:
         kind = kinds.promoted(category, evaluator.integer_constant(given["kind"]), dialect)
-        type = kinds.checked_type(category, kind, given["kind"].text.location)
+        type = kinds.checked_type(category, kind, dialect, given["kind"].text.location)
     if category is not Category.CHARACTER:
         return type
     match given.get("len"):

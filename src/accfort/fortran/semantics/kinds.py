@@ -61,9 +61,10 @@ def promoted(category: Category, kind: int, dialect: Dialect) -> int:
     return kind
 
 
-def checked_type(category: Category, kind: int, location: Location) -> Type:
-    if kind not in KINDS[category]:
-        choices = ", ".join(map(str, KINDS[category]))
+def checked_type(category: Category, kind: int, dialect: Dialect, location: Location) -> Type:
+    known = dialect.real_kinds if category in (Category.REAL, Category.COMPLEX) else KINDS[category]
+    if kind not in known:
+        choices = ", ".join(map(str, known))
         raise CompileError(
             location, f"{kind} is not a kind of {category.name.lower()}; the kinds are {choices}"
         )

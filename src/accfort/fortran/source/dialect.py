@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from accfort.machine import x86_64
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -27,6 +29,7 @@ class Dialect:
     default_integer: int = 4  # also the default logical kind
     default_real: int = 4
     default_double: int = 8
+    real_kinds: tuple[int, ...] = x86_64.REAL_KINDS  # of the processor that gfortran builds for
     # -freal-4-real-8 and -finteger-4-integer-8 replace kinds even where they are spelled out.
     real_promotions: Mapping[int, int] = field(default_factory=dict)
     integer_promotions: Mapping[int, int] = field(default_factory=dict)

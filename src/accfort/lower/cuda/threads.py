@@ -8,6 +8,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import gpu
 from accfort.ir.types import I1, I32, I64, Complex, Float, Integer, Type
+from accfort.machine.nvidia import GPU
 
 _ALL_LANES = -1
 
@@ -21,7 +22,7 @@ def _lane(b: Builder) -> Value:
     number = index(b, "thread_id", "z")
     for axis in "yx":
         number = b.plus(b.times(number, index(b, "block_dim", axis)), index(b, "thread_id", axis))
-    return b.binary("andi", number, gpu.WARP - 1)
+    return b.binary("andi", number, GPU.warp_size - 1)
 
 
 def _count(b: Builder, type: Type, detail: str, predicate: Value) -> Value:
@@ -53,12 +54,12 @@ def _shuffle(
     b: Builder, type: Type, way: str, mask: Value, value: Value, operand: Value, width: Value | None
 ) -> Value:
     """Each `width` lanes are a group. A lane whose source is outside it keeps its own value."""
-    lane, last = _lane(b), b.minus(width or b.constant(gpu.WARP, I32), 1)
+    lane, last = _lane(b), b.minus(width or b.constant(GPU.warp_size, I32), 1)
     place = b.binary("andi", lane, last)
     if not way:
         source = b.plus(b.minus(lane, place), b.binary("andi", b.minus(operand, 1), last))
         return _from_lane(b, value, source, mask)
-    operand = b.binary("andi", operand, gpu.WARP - 1)  # all that the hardware looks at
+    operand = b.binary("andi", operand, GPU.warp_size - 1)  # all that the hardware looks at
     if way == "up":
         source, is_inside = b.minus(lane, operand), b.compare("le", operand, place)
     else:
@@ -71,7 +72,7 @@ def _match_any(b: Builder, type: Type, detail: str, mask: Value, value: Value) -
     word = bits_of(b, value)
     present = b.add(gpu.Ballot(b.constant(1, I1), mask, type=I32))
     own, matches = _lane(b), b.cell(b.constant(0, I32))
-    with b.loop(*(b.constant(n, I32) for n in (0, gpu.WARP - 1, 1))) as lane:
+    with b.loop(*(b.constant(n, I32) for n in (0, GPU.warp_size - 1, 1))) as lane:
         bit = b.binary("andi", present, b.binary("shli", b.constant(1, I32), lane))
         other = _from_lane(b, word, b.select(b.compare("ne", bit, 0), lane, own), mask)
         found = b.select(b.compare("eq", other, word), bit, 0)

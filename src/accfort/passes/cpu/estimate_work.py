@@ -16,15 +16,10 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, arith, fir
 from accfort.ir.types import F64, I1, I64
+from accfort.machine.description import Cpu, Work
 from accfort.passes.context import PassContext
 from accfort.passes.rewriting.hoisting import Hoister
 
-# In simple operations. What cannot be counted is taken to be large: an idle core costs more
-# than a needless wake-up.
-_UNKNOWN_TRIPS = 1000
-_CALL = 2000
-_MATH = 10
-_LANES = 4  # what vectorizing saves in a loop with no other in it
 # All bodies up to this cost count as the usual one. Light loops over the same arrays then get the
 # same threads, and their data does not move between caches from one to the next.
 _LIGHT, _USUAL_LIGHT = 16, 7
@@ -38,7 +33,7 @@ def run(module: fir.Module, context: PassContext) -> None:
             body = kernels[launch.kernel].body
             builder = Builder.before(launch)
             arguments: dict[Value, Value] = dict(zip(body.arguments, launch.arguments, strict=True))
-            estimator = _Estimator(builder, Hoister(builder, arguments.get))
+            estimator = _Estimator(builder, Hoister(builder, arguments.get), context.cpu)
             work = estimator.cost(body)
             if work is not None:
                 launch.work = builder.convert(_capped(work, builder), I64)
@@ -90,11 +85,11 @@ def _element_bytes(op: Op, seen: set[Value]) -> int:
     return getattr(types.element_type(op.type), "bits", 0) // 8
 
 
-def _weight(op: Op) -> int:
+def _weight(op: Op, work: Work) -> int:
     if isinstance(op, fir.Call | fir.RuntimeCall):
-        return _CALL if isinstance(op, fir.Call) else _MATH
+        return work.call if isinstance(op, fir.Call) else work.function
     if isinstance(op, arith.Math | acc.AtomicUpdate):
-        return _MATH
+        return work.function
     is_float = isinstance(op, arith.Binary) and op.mnemonic.endswith("f")
     is_element = isinstance(op, fir.ArrayCoor)
     return int(is_float or is_element)
@@ -103,15 +98,16 @@ def _weight(op: Op) -> int:
 class _Estimator:
     """Counts in floating point, which cannot overflow."""
 
-    def __init__(self, builder: Builder, hoister: Hoister) -> None:
+    def __init__(self, builder: Builder, hoister: Hoister, cpu: Cpu) -> None:
         self.builder = builder
         self.hoister = hoister
+        self.cpu = cpu
 
     def cost(self, region: Region) -> Value | None:
         plain = 1
         nested: list[Value] = []
         for op in region.ops:
-            plain += _weight(op)
+            plain += _weight(op, self.cpu.work)
             for inner in op.regions():
                 cost = self.in_lanes(inner) if _is_vectorized(op) else self.cost(inner)
                 if cost is None or (trips := self.trips(op)) is None:
@@ -123,17 +119,19 @@ class _Estimator:
         return total
 
     def in_lanes(self, body: Region) -> Value:
-        cost = 1 + sum(map(_weight, body.walk()))
-        return self.builder.constant((cost if cost > _LIGHT else _USUAL_LIGHT) / _LANES, F64)
+        cost = 1 + sum(_weight(op, self.cpu.work) for op in body.walk())
+        return self.builder.constant(
+            (cost if cost > _LIGHT else _USUAL_LIGHT) / self.cpu.lanes, F64
+        )
 
     def trips(self, op: Op, *, exactly: bool = False) -> Value | None:
-        builder = self.builder
+        builder, assumed = self.builder, self.cpu.trips.at_launch
         if isinstance(op, fir.DoLoop):
             controls = [[op.lower, op.upper, op.step]]
         elif isinstance(op, acc.Loop):
             controls = [list(c) for c in zip(op.lowers, op.uppers, op.steps, strict=True)]
         else:
-            return builder.constant(_UNKNOWN_TRIPS if isinstance(op, fir.Forever) else 1, F64)
+            return builder.constant(assumed if isinstance(op, fir.Forever) else 1, F64)
         counts = []
         for lower, upper, step in controls:
             if arith.constant_of(step) and self.hoister.hoist_all([lower, upper, step]):
@@ -144,5 +142,5 @@ class _Estimator:
             elif exactly or (isinstance(op, acc.Loop) and op.gang):
                 return None
             else:
-                counts.append(builder.constant(_UNKNOWN_TRIPS, F64))
+                counts.append(builder.constant(assumed, F64))
         return builder.product(counts)

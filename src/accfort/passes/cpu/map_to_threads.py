@@ -31,7 +31,7 @@ from accfort.passes.rewriting.hoisting import Hoister
 
 # An innermost loop of at most this many trips is kept whole, so that it can be unrolled.
 _SHORT = 8
-_USUAL_ROW, _SHORTEST_ROW = 128, 16
+_SHORTEST_ROW = 16
 
 
 class _Axis(NamedTuple):
@@ -50,14 +50,14 @@ def run(module: fir.Module, context: PassContext) -> None:
         is_free = may_deal_anew(function)
         calls_gangs = any(call.callee in gang_routines for call in function.body.all(fir.Call))
         if function.role == "kernel" and function.name not in counted and not calls_gangs:
-            _widen_chunks(function)
+            _widen_chunks(function, context.cpu.trips.row)
         for loop in loops:
             _lower_loop(loop, is_uneven=is_free and loop.gang and loop.lanes and _is_uneven(loop))
         for region in function.body.all(acc.ComputeRegion):
             _run_gangs(region, function.name in counted, automatic.get(function.name))
 
 
-def _widen_chunks(kernel: fir.Function) -> None:
+def _widen_chunks(kernel: fir.Function, usual_row: int) -> None:
     """`gang(static: 1) vector` is written for a GPU, and would leave a CPU no row to vectorize.
 
     The number of gangs is ours to choose. So let there be several for each thread, adjacent ones,
@@ -79,7 +79,7 @@ def _widen_chunks(kernel: fir.Function) -> None:
                 gangs = builder.load(_context(builder, "gangs", (loop.gang_dim or 1) - 1))
                 turn = builder.times(gangs, _chunk(hoister.copies[loop.gang_static], builder))
                 shares.append(builder.plus(builder.divide(builder.product(counts), turn), 1))
-    least = reduce(builder.minimum, shares) if shares else builder.constant(_USUAL_ROW)
+    least = reduce(builder.minimum, shares) if shares else builder.constant(usual_row)
     factor = builder.maximum(least, _SHORTEST_ROW)
     for loop in loops:
         assert loop.gang_static is not None

@@ -26,7 +26,6 @@ from accfort.passes.context import PassContext
 from accfort.passes.rewriting.invariants import may_fault
 
 _MOST_BYTES = 8 << 20
-_WORK_PER_ELEMENT = 20  # of zeroing and merging one, in the units of a launch's `work`
 _SUMS = ("arith.addi", "arith.subi", "arith.addf", "arith.subf")
 
 
@@ -140,7 +139,7 @@ def _version(kernel: fir.Function, arrays: list[Value], work: Value, context: Pa
         count = builder.product(builder.extents(counter))
         most = _MOST_BYTES // context.layout.size(types.element_type(counter.type))
         is_small = builder.compare(
-            "le", builder.product([count, gangs, builder.constant(_WORK_PER_ELEMENT)]), work
+            "le", builder.product([count, gangs, builder.constant(context.cpu.work.merge)]), work
         )
         is_small = builder.both(is_small, builder.compare("le", count, most))
         pays = builder.select(builder.both(pays, builder.is_present(counter)), is_small, 0)

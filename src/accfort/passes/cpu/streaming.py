@@ -34,7 +34,7 @@ _PIECES_AHEAD = 2
 def run(module: fir.Module, context: PassContext) -> None:
     for kernel in fir.functions(module, "kernel"):
         flags = kernel.body.all(acc.ExceedsCache)
-        if not flags:
+        if not flags or not context.cpu.needs_streaming_stores:
             continue
         flag = Builder.at_start(kernel.body, kernel.location).add(flags[0].clone({}))
         accesses = list(memory.accesses(kernel.body))

@@ -40,7 +40,7 @@ _OUTPUT = Unnamed("(output)")  # a gang's output keeps its order
 
 
 def run(module: fir.Module, context: PassContext) -> None:
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         body = threads.function.body
         if threads.at_start() is not Team.VECTOR:
             _Placer(threads).place_all()

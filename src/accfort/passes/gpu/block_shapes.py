@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from accfort.ir.analysis import constructs
 from accfort.ir.core import Value
-from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
+from accfort.machine.description import Gpu
 from accfort.passes.context import PassContext
-
-_DEFAULT_THREADS = 128
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -21,9 +20,9 @@ def run(module: fir.Module, context: PassContext) -> None:
         for region in kernel.body.all(acc.ComputeRegion):
             calls = region.body.all(fir.Call)
             called = {routines[call.callee].level for call in calls if call.callee in routines}
-            kernel.block = _shape(region, called - {"seq"})
+            kernel.block = _shape(region, called - {"seq"}, context.gpu)
             if region.construct == "serial":
-                kernel.block = (gpu.WARP if called - {"seq"} else 1, 1)
+                kernel.block = (context.gpu.warp_size if called - {"seq"} else 1, 1)
             for loop in region.body.all(acc.Loop):
                 if loop.levels():
                     context.report.remark(loop.location, f"on a GPU: {_described(loop, kernel)}")
@@ -33,21 +32,23 @@ def _stated(*sizes: Value | None) -> int | None:
     return next((count for size in sizes if (count := constant_of(size)) and count > 0), None)
 
 
-def _whole_warps(count: int) -> int:
-    return min(-(-count // gpu.WARP) * gpu.WARP, gpu.MOST_THREADS)
+def _whole_warps(count: int | None, machine: Gpu) -> int:
+    warps = -(-(count or machine.usual_threads) // machine.warp_size)
+    return min(warps, machine.most_warps) * machine.warp_size
 
 
-def _shape(region: acc.ComputeRegion, called: set[str]) -> tuple[int, int]:
+def _shape(region: acc.ComputeRegion, called: set[str], machine: Gpu) -> tuple[int, int]:
     loops = region.body.all(acc.Loop)
     lanes = _stated(region.vector_length, *(loop.vector_num for loop in loops))
     workers = _stated(region.num_workers, *(loop.worker_num for loop in loops))
     has_lanes = bool(called) or any(loop.vector for loop in loops)
     has_workers = workers != 1 and (bool(called - {"vector"}) or any(o.worker for o in loops))
     if not has_workers:
-        return (_whole_warps(lanes or _DEFAULT_THREADS) if has_lanes else 1), 1
+        return (_whole_warps(lanes, machine) if has_lanes else 1), 1
     if not has_lanes:
-        return 1, _whole_warps(workers or _DEFAULT_THREADS)
-    return gpu.WARP, min(workers or _DEFAULT_THREADS // gpu.WARP, gpu.MOST_THREADS // gpu.WARP)
+        return 1, _whole_warps(workers, machine)
+    usual = machine.usual_threads // machine.warp_size
+    return machine.warp_size, min(workers or usual, machine.most_warps)
 
 
 def _described(loop: acc.Loop, kernel: fir.Function) -> str:

@@ -25,12 +25,12 @@ from accfort.ir.types import I1, I64
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Team, Threads
 
-_LARGEST = 16 * 1024
 _Terms = dict[Value | None, int]
 
 
 def run(module: fir.Module, context: PassContext) -> None:
-    for threads in Threads.of_all(module):
+    largest = context.gpu.shared_bytes // 3
+    for threads in Threads.of_all(module, context.gpu):
         for hint in threads.function.body.all(acc.Cache):
             extents = _extents(hint)
             element = types.element_type(hint.type)
@@ -38,7 +38,7 @@ def run(module: fir.Module, context: PassContext) -> None:
             if (
                 extents
                 and is_shared
-                and math.prod(extents) * context.layout.size(element) <= _LARGEST
+                and math.prod(extents) * context.layout.size(element) <= largest
             ):
                 if _copy(hint, extents):
                     context.report.remark(

@@ -22,21 +22,20 @@ from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I1, I32, I64
+from accfort.machine.description import Gpu
 from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
 from accfort.passes.gpu.teams import Threads
 from accfort.passes.rewriting.hoisting import Hoister
 
-_LARGEST_GRID = ((1 << 31) - 1, 65535, 65535)
-_MOST_BLOCKS = (1 << 20, *_LARGEST_GRID[1:])  # of our own choosing, so that indices fit 32 bits
+_MOST_BLOCKS = 1 << 20  # along one dimension, so that indices fit 32 bits
 _WIDEST_ROW = 64  # of a block that covers several rows
-_DEEPEST_BLOCK = 64
 _MOST_RESERVED = 1 << 30  # bytes
 
 
 def run(module: fir.Module, context: PassContext) -> None:
     launches = teams.launches(module)
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         if (launch := launches.get(threads.function.name)) is not None:
             if not _cover(threads, launch):
                 _stride(threads, launch)
@@ -84,16 +83,20 @@ def _sole_loop(threads: Threads, launch: acc.Launch) -> acc.Loop | None:
     return loop if is_at_top and is_alone and is_plain else None
 
 
-def _block_for(site: Builder, counts: list[Value], threads: int) -> list[Value]:
+def _most_blocks(machine: Gpu, dimension: int) -> int:
+    return min(machine.largest_grid[dimension], _MOST_BLOCKS)
+
+
+def _block_for(site: Builder, counts: list[Value], threads: int, machine: Gpu) -> list[Value]:
     """Rows no longer than they need be, so that a short innermost loop leaves no lanes idle."""
     block: list[Value] = []
-    left = site.constant(threads)
+    left, most_bits = site.constant(threads), machine.most_threads.bit_length() - 1
     for count, most in zip(counts[:-1], (_WIDEST_ROW, threads), strict=False):
         bits = site.minus(64, site.math("ctlz", site.minus(site.maximum(count, 1), 1)))
-        enough = site.binary("shli", site.constant(1), site.minimum(bits, 10))
+        enough = site.binary("shli", site.constant(1), site.minimum(bits, most_bits))
         block.append(site.minimum(site.minimum(enough, most), left))
         left = site.divide(left, block[-1])
-    return [*block, site.minimum(left, _DEEPEST_BLOCK) if len(counts) == 3 else left]
+    return [*block, site.minimum(left, machine.deepest_block) if len(counts) == 3 else left]
 
 
 def _cover(threads: Threads, launch: acc.Launch) -> bool:
@@ -102,7 +105,7 @@ def _cover(threads: Threads, launch: acc.Launch) -> bool:
     if loop is None or (counts := _trip_counts(loop, hoister)) is None:
         return False
     counts.reverse()
-    block = _block_for(site, counts, kernel.block[0] * kernel.block[1])
+    block = _block_for(site, counts, kernel.block[0] * kernel.block[1], threads.machine)
     builder = Builder.before(loop)
     is_inside = builder.constant(1, I1)
     grid: list[Value] = []
@@ -110,7 +113,7 @@ def _cover(threads: Threads, launch: acc.Launch) -> bool:
     with ExitStack() as chunks:
         for dimension, (count, size) in enumerate(zip(counts, block, strict=True)):
             axis = len(counts) - 1 - dimension
-            most = site.times(size, _MOST_BLOCKS[dimension])
+            most = site.times(size, _most_blocks(threads.machine, dimension))
             done = chunks.enter_context(site.loop(site.constant(0), site.minus(count, 1), most))
             now = site.minimum(site.minus(count, done), most)
             grid.append(site.divide(site.plus(now, site.minus(size, 1)), size))
@@ -164,10 +167,11 @@ def _stride(threads: Threads, launch: acc.Launch) -> None:
     site, (lanes, workers) = Builder.before(launch), threads.function.block
     reserves = [value for value in launch.arguments if isinstance(value, gpu.Reserve)]
     # The standard allows fewer gangs than are asked for, where the device has a limit (2.5.10).
-    grid = [site.minimum(*pair) for pair in zip(launch.num_gangs, _LARGEST_GRID, strict=False)]
+    largest = threads.machine.largest_grid
+    grid = [site.minimum(*pair) for pair in zip(launch.num_gangs, largest, strict=False)]
     if launch.automatic:
         useful = _useful_gangs(threads, launch, site)
-        most = site.constant(_MOST_BLOCKS[launch.automatic - 1])
+        most = site.constant(_most_blocks(threads.machine, launch.automatic - 1))
         if reserves or useful is None:
             most = site.add(
                 gpu.ResidentBlocks(launch.kernel, site.constant(lanes * workers), type=I64)

@@ -18,7 +18,7 @@ from itertools import count as numbers
 
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
-from accfort.ir.dialects import acc, fir, gpu
+from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
 from accfort.passes.context import PassContext
@@ -29,7 +29,7 @@ _DEFAULT_CHUNK = 128  # of gang(static:*), which must not depend on the loop's o
 
 
 def run(module: fir.Module, context: PassContext) -> None:
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         body = threads.function.body
         mapper = _Mapper(threads)
         for loop in reversed(body.all(acc.Loop)):
@@ -108,9 +108,9 @@ class _Mapper:
                 return
             stack.enter_context(builder.when(builder.compare("lt", first, end)))
             cells = [
-                builder.cell(d) for d in _digits(builder, first, counts, is_small=not loop.gang)
+                builder.cell(d) for d in self.digits(builder, first, counts, is_small=not loop.gang)
             ]
-            steps = _digits(builder, stride, counts, is_small=not loop.gang)
+            steps = self.digits(builder, stride, counts, is_small=not loop.gang)
             stack.enter_context(self.counting(first, end, stride, builder))
             digits = [builder.load(cell) for cell in cells]
             yield digits
@@ -137,14 +137,16 @@ class _Mapper:
             builder.store(builder.plus(number, stride), cell)
         builder.add(fir.Label(label))
 
-
-def _digits(builder: Builder, number: Value, counts: list[Value], *, is_small: bool) -> list[Value]:
-    """Outermost first. A small number is at most a block's size, and divides in 32 bits."""
-    digits: list[Value] = []
-    number = builder.convert(number, I32) if is_small else number
-    for count in reversed(counts[1:]):
-        if is_small:
-            count = builder.convert(builder.minimum(count, gpu.MOST_THREADS + 1), I32)
-        digits.insert(0, builder.binary("remsi", number, count))
-        number = builder.divide(number, count)
-    return [builder.convert(digit, I64) for digit in [number, *digits]]
+    def digits(
+        self, builder: Builder, number: Value, counts: list[Value], *, is_small: bool
+    ) -> list[Value]:
+        """Outermost first. A small number is at most a block's size, and divides in 32 bits."""
+        digits: list[Value] = []
+        number = builder.convert(number, I32) if is_small else number
+        beyond = self.threads.machine.most_threads + 1
+        for count in reversed(counts[1:]):
+            if is_small:
+                count = builder.convert(builder.minimum(count, beyond), I32)
+            digits.insert(0, builder.binary("remsi", number, count))
+            number = builder.divide(number, count)
+        return [builder.convert(digit, I64) for digit in [number, *digits]]

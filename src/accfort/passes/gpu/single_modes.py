@@ -32,7 +32,7 @@ _ATOMIC = (acc.AtomicRead, acc.AtomicWrite, acc.AtomicUpdate)
 
 
 def run(module: fir.Module, context: PassContext) -> None:
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         if threads.at_start() is not Team.VECTOR:
             _Function(threads, context.layout).convert()
 

@@ -20,11 +20,9 @@ from accfort.passes.gpu import teams
 from accfort.passes.gpu.single_modes import static_bytes
 from accfort.passes.gpu.teams import Team, Threads
 
-# A block has 48 KB, which a kernel shares with every routine that it may call.
-_SHARED_BYTES = {"kernel": 24 * 1024, "routine": 2 * 1024}
-_LARGEST_ON_STACK = 16 * 1024
+# A kernel shares a block's memory with every routine that it may call.
+_PARTS_OF_SHARED = {"kernel": 2, "routine": 24}
 _ALIGNMENT = 16
-_MOST_WORKERS = gpu.MOST_THREADS // gpu.WARP
 _HEAP_IS_FULL = (
     b"the device's heap has no room for %lld bytes of a private or automatic array; "
     b"raise ACCFORT_GPU_HEAP\0"
@@ -45,9 +43,10 @@ def run(module: fir.Module, context: PassContext) -> None:
             seen |= callees
         return name in seen
 
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         function = threads.function
-        budget = 0 if is_recursive(function.name) else _SHARED_BYTES[function.role]
+        share = context.gpu.shared_bytes // _PARTS_OF_SHARED[function.role]
+        budget = 0 if is_recursive(function.name) else share
         _Function(module, threads, launches.get(function.name), context.layout, budget).place_all()
 
 
@@ -65,10 +64,11 @@ class _Function:
 
     def place_all(self) -> None:
         replacements: dict[Value, Value] = {}
+        on_stack = self.threads.machine.largest_on_stack
         sized = [(static_bytes(op, self.layout), op) for op in self.function.body.all(fir.Alloca)]
         for size, op in sorted(sized, key=lambda pair: pair[0] or 0):
             team = Team[(op.level or "vector").upper()]
-            if team is Team.VECTOR and size is not None and size <= _LARGEST_ON_STACK:
+            if team is Team.VECTOR and size is not None and size <= on_stack:
                 continue
             builder = Builder.before(op)
             address = self.in_shared(size, team, builder) or self.reserved(op, team, builder)
@@ -86,7 +86,8 @@ class _Function:
         if team is Team.VECTOR or size is None:
             return None
         size = aligned(size, 8 if size <= 8 else _ALIGNMENT)
-        total = size * (self.threads.workers or _MOST_WORKERS if team is Team.WORKER else 1)
+        workers = self.threads.workers or self.threads.machine.most_warps
+        total = size * (workers if team is Team.WORKER else 1)
         if total > self.budget:
             return None
         self.budget -= max(total, 1)
@@ -149,8 +150,9 @@ class _Function:
         if team is Team.VECTOR:
             address: Value = builder.add(gpu.Malloc(size, type=BYTES))
         else:
-            slots = builder.add(gpu.Shared("heap", 8 * (_MOST_WORKERS + 1), type=BYTES))
-            own = builder.constant(_MOST_WORKERS) if team is Team.GANG else threads.worker(builder)
+            workers = threads.machine.most_warps
+            slots = builder.add(gpu.Shared("heap", 8 * (workers + 1), type=BYTES))
+            own = builder.constant(workers) if team is Team.GANG else threads.worker(builder)
             slot = builder.offset(slots, builder.times(builder.convert(own, I64), 8), Ref(BYTES))
             with builder.when(threads.is_first(builder, team)):
                 builder.store(builder.add(gpu.Malloc(size, type=BYTES)), slot)

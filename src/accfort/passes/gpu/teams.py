@@ -11,6 +11,8 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
+from accfort.machine.description import Gpu
+from accfort.machine.nvidia import GPU
 from accfort.passes.acc.copies import stored_once
 from accfort.passes.rewriting.hoisting import Hoister
 
@@ -35,17 +37,20 @@ _ROUTINE_TEAMS = {"gang": Team.GANG, "worker": Team.GANG, "vector": Team.WORKER,
 class Threads:
     """Of one function. A kernel knows the shape of its block, and a routine asks."""
 
-    def __init__(self, function: fir.Function, routines: dict[str, acc.Routine]) -> None:
+    def __init__(
+        self, function: fir.Function, routines: dict[str, acc.Routine], machine: Gpu = GPU
+    ) -> None:
         self.function = function
+        self.machine = machine
         self.routines = routines
         self.lanes = function.block[0] if function.block else None
         self.workers = function.block[1] if function.block else None
 
     @staticmethod
-    def of_all(module: fir.Module) -> list[Threads]:
+    def of_all(module: fir.Module, machine: Gpu = GPU) -> list[Threads]:
         routines = constructs.routines(module)
         functions = fir.functions(module, "kernel", "routine")
-        return [Threads(function, routines) for function in functions if function.body.ops]
+        return [Threads(function, routines, machine) for function in functions if function.body.ops]
 
     def level_of(self, name: str) -> str:
         return self.routines[name].level if name in self.routines else "seq"

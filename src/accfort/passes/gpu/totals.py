@@ -17,7 +17,6 @@ from accfort.passes.acc import recipes
 from accfort.passes.gpu.teams import ALL_LANES, Team, Threads
 
 _SLOT = 32  # bytes, for the largest part: an iteration's number and a complex(8)
-_SHUFFLE_STEPS = 5
 
 
 def each_part(
@@ -111,7 +110,7 @@ def across_team(
     team: Team,
 ) -> Value:
     """A cell in which each thread of the team has the total of the parts of its `holders`."""
-    held = types.data_type(part.type)
+    held, machine = types.data_type(part.type), threads.machine
     mine = builder.alloca(held)
     with builder.inside(builder.add(gpu.Collective()).body):
         other = builder.alloca(held)
@@ -120,7 +119,7 @@ def across_team(
             with builder.when(builder.negation(threads.is_first(builder, holders))):
                 reset(builder, operator, mine)
         position = threads.position(builder, team)
-        lane = builder.binary("andi", position, gpu.WARP - 1)
+        lane = builder.binary("andi", position, machine.warp_size - 1)
         mask = builder.constant(ALL_LANES, I32)
 
         def receive(source: Value, place: Value, flips: Value | None = None) -> None:
@@ -128,7 +127,7 @@ def across_team(
                 theirs = shuffled(builder, layout, builder.load(own), source, mask, flips)
                 builder.store(theirs, field)
 
-        with builder.loops([builder.constant(_SHUFFLE_STEPS)]) as (step,):
+        with builder.loops([builder.constant(machine.warp_bits)]) as (step,):
             distance = builder.binary("shli", builder.constant(1, I32), builder.convert(step, I32))
             receive(builder.binary("xori", lane, distance), other, distance)
             combine(builder, operator, mine, other)
@@ -136,11 +135,9 @@ def across_team(
             # The order of two operands can change the last bit or a zero's sign, and lanes that
             # disagreed might take different branches.
             receive(builder.constant(0, I32), mine)
-        warps = builder.convert(builder.divide(threads.size(builder, team), gpu.WARP), I64)
+        warps = builder.convert(builder.divide(threads.size(builder, team), machine.warp_size), I64)
         with builder.when(builder.compare("gt", warps, 1)):
-            slots = builder.add(
-                gpu.Shared("totals", _SLOT * gpu.MOST_THREADS // gpu.WARP, type=BYTES)
-            )
+            slots = builder.add(gpu.Shared("totals", _SLOT * machine.most_warps, type=BYTES))
 
             def slot(warp: Value) -> Value:
                 return builder.offset(slots, builder.times(warp, _SLOT), Ref(held))
@@ -148,7 +145,9 @@ def across_team(
             builder.add(gpu.Barrier())
             with builder.when(builder.compare("eq", lane, 0)):
                 assign(
-                    builder, mine, slot(builder.convert(builder.divide(position, gpu.WARP), I64))
+                    builder,
+                    mine,
+                    slot(builder.convert(builder.divide(position, machine.warp_size), I64)),
                 )
             builder.add(gpu.Barrier())
             assign(builder, slot(builder.constant(0)), mine)

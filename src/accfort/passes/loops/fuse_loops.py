@@ -15,10 +15,9 @@ from accfort.ir.analysis import dependence, loops, memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
+from accfort.machine.description import Cpu
 from accfort.passes.context import PassContext
 
-# Beyond this many arrays at once, the processor no longer prefetches them all.
-_MOST_STREAMS = 12
 _MOST_OPS = 600  # each loop that joins has all that came before proved again
 
 
@@ -32,7 +31,7 @@ def _fuse_in(region: Region, writes: memory.Writes, context: PassContext) -> Non
     previous: acc.Loop | None = None
     for op in list(region.ops):
         if isinstance(op, acc.Loop) and op.gang:
-            joined = previous and _joined(previous, op, writes)
+            joined = previous and _joined(previous, op, writes, context.cpu)
             if previous and joined:
                 context.report.remark(op.location, "loop is fused with the one before it")
                 _replace(previous, op, joined)
@@ -87,12 +86,12 @@ def _append(first: acc.Loop, second: acc.Loop, writes: memory.Writes) -> list[ac
     return [first, *_append(inners[0], inners[1], writes)]
 
 
-def _joined(first: acc.Loop, second: acc.Loop, writes: memory.Writes) -> acc.Loop | None:
+def _joined(first: acc.Loop, second: acc.Loop, writes: memory.Writes, cpu: Cpu) -> acc.Loop | None:
     shape = _shape(first, writes)
     if shape is None or shape != _shape(second, writes):
         return None
     arrays = {memory.root_of(op) for loop in (first, second) for op in loop.body.all(fir.ArrayCoor)}
-    if len(arrays) > _MOST_STREAMS or len(first.body.walk()) > _MOST_OPS:
+    if len(arrays) > cpu.prefetch_streams or len(first.body.walk()) > _MOST_OPS:
         return None
     joined = first.clone({})
     joined.parent = first.parent  # so that the analysis can tell what is around it

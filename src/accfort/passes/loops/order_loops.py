@@ -27,13 +27,13 @@ from accfort.ir.core import Argument, Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I64, Ref
+from accfort.machine.description import Cpu
 from accfort.passes.context import PassContext
 from accfort.passes.loops import tile
 
-_CACHE_BYTES = 768 * 1024  # most of a second cache
+_CACHE_SHARE = 3 / 4  # of the second cache, for the planes in use
 _FEWEST_ROWS = 8  # or a slab's halo would be most of it
 _PIECES_PER_GANG = 16
-_TILE = (256, 32)  # innermost first
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -54,12 +54,12 @@ def _order(loop: acc.Loop, context: PassContext) -> None:
     crossing = [index for index in others if _crosses(loop, index, innermost)]
     if loop.gang and crossing and not any(map(has_lasting_loop, loop.body.ops)):
         _permute(loop, [*sorted(others, key=lambda index: index is crossing[-1]), innermost])
-        sizes = [*_TILE, *[1] * (len(others) - 1)]
+        sizes = [*context.cpu.tile, *[1] * (len(others) - 1)]
         loop.tile = list(map(Builder.before(loop).constant, sizes))
         inner = tile.split(loop)
         loop.tile, loop.lanes, inner.lanes = [], False, True
     elif loop.gang and len(loop.lowers) == 3 and (size := _bytes_reused(loop, context)):
-        _cut_into_slabs(loop, size)
+        _cut_into_slabs(loop, size, context.cpu)
 
 
 def _shared_elements(loop: acc.Loop) -> list[fir.ArrayCoor]:
@@ -121,7 +121,7 @@ def _bytes_reused(loop: acc.Loop, context: PassContext) -> int:
     return sum(min(sizes[array], 16) * len(shifts) for array, shifts in planes.items())
 
 
-def _cut_into_slabs(loop: acc.Loop, size: int) -> None:
+def _cut_into_slabs(loop: acc.Loop, size: int, cpu: Cpu) -> None:
     builder = Builder.before(loop)
     axes = list(zip(loop.lowers, loop.uppers, loop.steps, strict=True))
     planes, rows, width = (builder.maximum(builder.trip_count(*axis), 1) for axis in axes)
@@ -129,7 +129,8 @@ def _cut_into_slabs(loop: acc.Loop, size: int) -> None:
     def parts(whole: Value, part: Value) -> Value:
         return builder.divide(builder.plus(whole, builder.minus(part, 1)), part)
 
-    fitting = builder.maximum(builder.divide(_CACHE_BYTES // size, width), _FEWEST_ROWS)
+    points = int(_CACHE_SHARE * cpu.second_cache_bytes) // size
+    fitting = builder.maximum(builder.divide(points, width), _FEWEST_ROWS)
     gangs = builder.load(builder.add(acc.Context("gangs", (loop.gang_dim or 1) - 1, type=Ref(I64))))
     enough = parts(builder.times(gangs, _PIECES_PER_GANG), planes)
     height = parts(rows, builder.minimum(builder.maximum(parts(rows, fitting), enough), rows))

@@ -20,18 +20,21 @@ from accfort.ir.dialects import arith, fir, gpu
 from accfort.ir.types import I32, I64
 
 
-def convert_all(body: Region) -> bool:
+def convert_all(body: Region, warp_size: int) -> bool:
     """Whether there was such a loop. The caller must see to it that all threads reach each."""
     count = 0
     for op in body.walk():
         if not isinstance(op, fir.DoLoop | fir.Forever):
             continue
         label = f"lockstep{count}"
-        count += _do_loop(op, label) if isinstance(op, fir.DoLoop) else _mapped_loop(op, label)
+        if isinstance(op, fir.DoLoop):
+            count += _do_loop(op, label, warp_size)
+        else:
+            count += _mapped_loop(op, label, warp_size)
     return count > 0
 
 
-def _spans_grid(value: Value) -> bool:
+def _spans_grid(value: Value, warp_size: int) -> bool:
     """Whether it is a multiple of the sizes of both the grid and the block."""
 
     @cache
@@ -39,15 +42,15 @@ def _spans_grid(value: Value) -> bool:
         is_product = isinstance(value, arith.Binary) and value.mnemonic == "arith.muli"
         if isinstance(value, Op) and (is_product or isinstance(value, fir.Convert)):
             return {name for operand in value.operands() for name in factors(operand)}
-        if isinstance(value, arith.Constant) and value.value >= gpu.WARP:
+        if isinstance(value, arith.Constant) and value.value >= warp_size:
             return {"gpu.block_dim"}
         return {value.mnemonic} if isinstance(value, gpu.Index) else set()
 
     return factors(value) == {"gpu.grid_dim", "gpu.block_dim"}
 
 
-def _do_loop(loop: fir.DoLoop, label: str) -> bool:
-    if not _spans_grid(loop.step):
+def _do_loop(loop: fir.DoLoop, label: str, warp_size: int) -> bool:
+    if not _spans_grid(loop.step, warp_size):
         return False
 
     def is_inside(builder: Builder, number: Value) -> Value:
@@ -59,7 +62,7 @@ def _do_loop(loop: fir.DoLoop, label: str) -> bool:
     return True
 
 
-def _mapped_loop(loop: fir.Forever, label: str) -> bool:
+def _mapped_loop(loop: fir.Forever, label: str, warp_size: int) -> bool:
     """One that `gpu-map-loops` made, which counts up in a cell of its own."""
     assert loop.parent is not None
     match loop.body.ops:
@@ -75,7 +78,7 @@ def _mapped_loop(loop: fir.Forever, label: str) -> bool:
         case _:
             return False
     is_counted = test.left is number is following.left and advance.value is following
-    if not (is_counted and stores[1:] == [advance] and _spans_grid(following.right)):
+    if not (is_counted and stores[1:] == [advance] and _spans_grid(following.right, warp_size)):
         return False
     for op in (number, test, leaving, following, advance):
         op.erase()

@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 
-from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.builder import Builder
@@ -24,12 +23,13 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I1, I32, I64, VOID, Array, Complex, Float, Ref, Type
+from accfort.passes.context import PassContext
 from accfort.passes.gpu import teams
 from accfort.passes.simt.uniformity import Uniformity
 
 _LARGEST_ON_STACK = 32  # bytes for each thread, in one array
 _STACK_BYTES = 256  # and in all
-_ROOM = gpu.MOST_THREADS + 16  # so that one thread's elements fall in different sets of the cache
+_STAGGER = 16  # so that one thread's elements fall in different sets of the cache
 _NEXT_THREAD, _END = "thread.next", "block.end"
 
 
@@ -80,8 +80,9 @@ def _is_cheap(op: Op) -> bool:
 
 
 class Splitter:
-    def __init__(self, kernel: fir.Function, facts: Uniformity, layout: Layout) -> None:
-        self.kernel, self.facts, self.layout = kernel, facts, layout
+    def __init__(self, kernel: fir.Function, facts: Uniformity, context: PassContext) -> None:
+        self.kernel, self.facts = kernel, facts
+        self.layout, self.machine = context.layout, context.gpu
         self.start = Builder(Region(), kernel.location)  # what the whole block has
         self.end = Builder(Region(), kernel.location)
         self.stack = _STACK_BYTES
@@ -137,8 +138,8 @@ class Splitter:
         own = _thread_number(builder)
         builder.store(op.value, self.slot(builder, values, own))
         self.wait(builder)
-        lane = builder.convert(builder.binary("andi", op.lane, gpu.WARP - 1), I64)
-        source = builder.plus(builder.binary("andi", own, -gpu.WARP), lane)
+        lane = builder.convert(builder.binary("andi", op.lane, self.machine.warp_size - 1), I64)
+        source = builder.plus(builder.binary("andi", own, -self.machine.warp_size), lane)
         source = builder.select(builder.compare("lt", source, _thread_count(builder)), source, own)
         received = builder.load(self.slot(builder, values, source))
         self.facts.varying.add(received)
@@ -219,7 +220,8 @@ class Splitter:
         size, start = self.layout.size(held), self.start
         if size <= min(self.stack, _LARGEST_ON_STACK):
             self.stack -= size
-            return start.add(fir.Alloca(start.constant(_ROOM), level="vector", type=Ref(held)))
+            room = start.constant(self.machine.most_threads + _STAGGER)
+            return start.add(fir.Alloca(room, level="vector", type=Ref(held)))
         block = start.add(gpu.Malloc(start.times(_thread_count(start), size), type=BYTES))
         self.end.add(gpu.Free(block))
         return start.convert(block, Ref(held))

@@ -18,14 +18,14 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, VOID
+from accfort.machine.description import Gpu
 from accfort.passes.simt.uniformity import WAITS, Uniformity
 
 _ON = 0
-_WARP_BITS = 5
 _CONTROL = (fir.If, fir.DoLoop, fir.Forever, fir.Scope)
 
 
-def convert_all(body: Region, facts: Uniformity) -> None:
+def convert_all(body: Region, facts: Uniformity, machine: Gpu) -> None:
     parting = [
         op
         for op in body.walk()
@@ -35,7 +35,7 @@ def convert_all(body: Region, facts: Uniformity) -> None:
         and _has_wait(op)
     ]
     stores = body.all(fir.Store)
-    if not all(_can_flatten(op) and _follows_warps(op, facts, stores) for op in parting):
+    if not all(_can_flatten(op) and _follows_warps(op, facts, stores, machine) for op in parting):
         return
     for number, op in enumerate(parting):
         _Flattener(body, f"predicated{number}").replace(op)
@@ -62,7 +62,7 @@ def _can_flatten(whole: Op) -> bool:
     return True
 
 
-def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store]) -> bool:
+def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store], machine: Gpu) -> bool:
     """Whether it looks meant to part only whole warps.
 
     The lanes of one warp may meet in different branches, or fail to, which only stacks can tell.
@@ -75,7 +75,9 @@ def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store]) -> boo
     def holds(value: Value) -> bool:
         if value not in known:
             known[value] = False  # for a variable that depends on itself
-            known[value] = value not in facts.varying or _is_by_warp(value) or derives(value)
+            known[value] = (
+                value not in facts.varying or _is_by_warp(value, machine) or derives(value)
+            )
         return known[value]
 
     def derives(value: Value) -> bool:
@@ -89,16 +91,16 @@ def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store]) -> boo
     return all(map(holds, whole.operands()))
 
 
-def _is_by_warp(value: Value) -> bool:
+def _is_by_warp(value: Value, machine: Gpu) -> bool:
     match value:
         case gpu.Index():
             return value.dimension != "x"
         case arith.Binary(mnemonic="arith.divsi"):
-            return (constant_of(value.right) or 1) % gpu.WARP == 0
+            return (constant_of(value.right) or 1) % machine.warp_size == 0
         case arith.Binary(mnemonic="arith.shrui" | "arith.shrsi"):
-            return (constant_of(value.right) or 0) >= _WARP_BITS
+            return (constant_of(value.right) or 0) >= machine.warp_bits
         case arith.Compare(predicate="le" | "gt" | "lt" | "ge"):
-            return (constant_of(value.right) or -1) % gpu.WARP in (0, 1)
+            return (constant_of(value.right) or -1) % machine.warp_size in (0, 1)
     return False
 
 

@@ -97,9 +97,12 @@ def _as_loops(kernel: fir.Function, has_atomics: bool, context: PassContext) -> 
     inlining.forward_stores(kernel.body)
     live_ranges.separate(kernel.body)
     if any(isinstance(op, gpu.Shuffle | gpu.SyncWarp) for op in kernel.body.walk()) and kernel.cuda:
-        predication.convert_all(kernel.body, Uniformity(kernel.body, has_atomics=has_atomics))
+        uniformity = Uniformity(kernel.body, has_atomics=has_atomics)
+        predication.convert_all(kernel.body, uniformity, context.gpu)
     in_step = kernel.clone({})
-    if lockstep.convert_all(in_step.body) and _split(in_step, has_atomics, context):
+    if lockstep.convert_all(in_step.body, context.gpu.warp_size) and _split(
+        in_step, has_atomics, context
+    ):
         return in_step
     if any(isinstance(op, WAITS) for op in kernel.body.walk()):
         return kernel if _split(kernel, has_atomics, context) else None
@@ -120,7 +123,7 @@ def _split(kernel: fir.Function, has_atomics: bool, context: PassContext) -> boo
             is_small = trips * len(loop.body.ops) <= _MOST_OPS_UNROLLED
             loop.unrolled = 1 < trips <= _WIDEST_TILE and is_small
     width = _likely_width(kernel)
-    phases.Splitter(kernel, facts, context.layout).split()
+    phases.Splitter(kernel, facts, context).split()
     if width and len(kernel.body.walk()) <= _MOST_OPS_UNROLLED:
         _specialize(kernel, width)
     return True

@@ -1,7 +1,4 @@
-"""Estimates what a nest costs with each of its loops as the vector lanes, so as to take the best.
-
-The figures are cycles for one iteration on a recent core. They only have to rank the choices.
-"""
+"""Estimates what a nest costs with each of its loops as the vector lanes, to take the best."""
 
 from __future__ import annotations
 
@@ -14,31 +11,13 @@ from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir
+from accfort.machine.description import Cpu, Timing
 from accfort.passes.cpu.vectorize import lane_plan
 
-_LANES = 4
-_USUAL_TRIPS = 50
-_LOAD, _STORE, _BRANCH = 0.5, 1.0, 1.5
-_ONE_BY_ONE = 0.75  # more for an element that is put into a vector, or taken out of it
-_NEW_LINE = 2.0  # more where each iteration of the innermost loop needs another cache line
-_START = 8.0  # of a loop
-_ADDING_UP = 25.0  # the lanes of a sum, and the iterations that are left over
-_MASKS = 0.5  # keeping track of the lanes that are still in a loop
 _IDLE_LANES = 1.5  # how much longer a strip takes for waiting on its slowest lane
 _MARGIN = 0.85  # strips take longer to compile, so they have to be clearly better
 _STRIDED_MARGIN = 0.55  # columns a power of two apart would crowd each other out of the cache
-# Throughput and latency.
-_PLAIN, _DIVISION, _FUNCTION = (0.4, 3.0), (4.0, 14.0), (20.0, 50.0)
 _CHEAP_MATH = ("absf", "negf", "copysign", "fma", "floor", "ceil", "trunc", "fpowi")
-
-
-def _arithmetic(op: Op) -> tuple[float, float]:
-    if not isinstance(op, arith.Binary | arith.Math) or not isinstance(op.type, types.Float):
-        return 0.0, 0.0
-    name = op.mnemonic.partition(".")[2]
-    if name in ("divf", "sqrt"):
-        return _DIVISION
-    return _FUNCTION if isinstance(op, arith.Math) and name not in _CHEAP_MATH else _PLAIN
 
 
 def _element(op: Op) -> fir.ArrayCoor | None:
@@ -47,11 +26,6 @@ def _element(op: Op) -> fir.ArrayCoor | None:
     while isinstance(address, fir.Coordinate):
         address = address.record
     return address if isinstance(address, fir.ArrayCoor) else None
-
-
-def _trips(loop: Op) -> int:
-    known = loops.constant_trips(loop) if isinstance(loop, fir.DoLoop) else None
-    return _USUAL_TRIPS if known is None else max(known, 1)
 
 
 @dataclass(frozen=True)
@@ -82,7 +56,8 @@ class _Steps:
 
 
 class Costs:
-    def __init__(self, *, may_reorder_sums: bool) -> None:
+    def __init__(self, cpu: Cpu, *, may_reorder_sums: bool) -> None:
+        self.cpu, self.cycles = cpu, cpu.cycles
         self.may_reorder_sums = may_reorder_sums
         self.steps: dict[fir.DoLoop, _Steps] = {}
 
@@ -90,6 +65,22 @@ class Costs:
         if loop not in self.steps:
             self.steps[loop] = _Steps.of(loop)
         return self.steps[loop]
+
+    def trips(self, loop: Op) -> int:
+        known = loops.constant_trips(loop) if isinstance(loop, fir.DoLoop) else None
+        return self.cpu.trips.inner_loop if known is None else max(known, 1)
+
+    def transfer(self, op: Op) -> float:
+        return self.cycles.store if isinstance(op, fir.Store) else self.cycles.load
+
+    def timing(self, op: Op) -> Timing:
+        if not isinstance(op, arith.Binary | arith.Math) or not isinstance(op.type, types.Float):
+            return Timing(0.0, 0.0)
+        name = op.mnemonic.partition(".")[2]
+        if name in ("divf", "sqrt"):
+            return self.cycles.division
+        is_function = isinstance(op, arith.Math) and name not in _CHEAP_MATH
+        return self.cycles.function if is_function else self.cycles.arithmetic
 
     def strips_pay(self, loop: fir.DoLoop) -> bool:
         margin = _STRIDED_MARGIN if self.has_strided_lanes(loop) else _MARGIN
@@ -117,22 +108,26 @@ class Costs:
         latency = self.recurrence(loop)
         if steps is None or latency or loops.is_left_early(loop) or loop.body.all(fir.Call):
             return max(cost, latency)
-        ending = _ADDING_UP * bool(_carried_scalars(loop)) / _trips(loop)
+        ending = self.cycles.reduction_end * bool(_carried_scalars(loop)) / self.trips(loop)
         return min(cost, self.in_lanes(loop.body, steps) + ending)
 
     def as_written(self, region: Region, steps: _Steps | None = None) -> float:
         total = 0.0
         for op in region.ops:
             if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
-                total += _START + _trips(op) * self.best(op)
+                total += self.cycles.loop_start + self.trips(op) * self.best(op)
             elif op.REGIONS:
                 inner = sum(self.as_written(own, steps) for own in op.regions())
-                total += inner * _trips(op) if isinstance(op, fir.DoLoop) else inner + _BRANCH
+                total += (
+                    inner * self.trips(op)
+                    if isinstance(op, fir.DoLoop)
+                    else inner + self.cycles.branch
+                )
             elif element := _element(op):
-                total += _STORE if isinstance(op, fir.Store) else _LOAD
-                total += _NEW_LINE * bool(steps and steps.jumps(element))
+                total += self.transfer(op)
+                total += self.cycles.new_line * bool(steps and steps.jumps(element))
             else:
-                total += _arithmetic(op)[0]
+                total += self.timing(op).throughput
         return total
 
     def in_lanes(self, region: Region, lanes: _Steps, inner: _Steps | None = None) -> float:
@@ -141,28 +136,36 @@ class Costs:
             if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
                 steps = self.steps_of(op) if isinstance(op, fir.DoLoop) else None
                 # A scalar that outlives an iteration is kept in memory.
-                kept = len(_carried_scalars(op)) * (_LOAD + _STORE) / _LANES
+                kept = (
+                    len(_carried_scalars(op))
+                    * (self.cycles.load + self.cycles.store)
+                    / self.cpu.lanes
+                )
                 cost = kept + self.in_lanes(op.body, lanes, steps)
                 if loops.is_left_early(op) or not lanes.varying.isdisjoint(op.operands()):
-                    cost = (cost + _MASKS) * _IDLE_LANES
-                total += _trips(op) * cost
+                    cost = (cost + self.cycles.mask) * _IDLE_LANES
+                total += self.trips(op) * cost
             elif op.REGIONS:
                 cost = sum(self.in_lanes(own, lanes, inner) for own in op.regions())
-                total += cost * _trips(op) if isinstance(op, fir.DoLoop) else cost + 1 / _LANES
+                total += (
+                    cost * self.trips(op)
+                    if isinstance(op, fir.DoLoop)
+                    else cost + 1 / self.cpu.lanes
+                )
             elif element := _element(op):
                 total += self.access(op, element, lanes, inner)
             elif op in lanes.varying:
-                total += _arithmetic(op)[0] / _LANES
+                total += self.timing(op).throughput / self.cpu.lanes
         return total
 
     def access(self, op: Op, element: fir.ArrayCoor, lanes: _Steps, inner: _Steps | None) -> float:
-        cost = _STORE if isinstance(op, fir.Store) else _LOAD
+        cost = self.transfer(op)
         if op not in lanes.varying:
             return 0.0
         if element not in lanes.varying or lanes.is_contiguous(op, element):
-            return cost / _LANES
+            return cost / self.cpu.lanes
         misses = lanes.jumps(element) and (inner is None or inner.jumps(element))
-        return cost + _ONE_BY_ONE + _NEW_LINE * misses
+        return cost + self.cycles.gather + self.cycles.new_line * misses
 
     def recurrence(self, loop: fir.DoLoop | fir.Forever) -> float:
         """How long an iteration waits for the one before it. 0 if they can share a vector."""
@@ -188,7 +191,7 @@ class Costs:
             elif isinstance(op, fir.Load) and op.address in carried and op.address not in ready:
                 times += [] if self.is_free_sum(op.address, loop) else [1.0]
             if times:
-                ready[op] = max(times) + _arithmetic(op)[1]
+                ready[op] = max(times) + self.timing(op).latency
                 if isinstance(op, fir.Store):
                     ready[op.address] = ready[op]
                     longest = max(longest, ready[op] * bool(element or op.address in carried))

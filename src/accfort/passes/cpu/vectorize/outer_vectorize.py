@@ -63,7 +63,7 @@ def _improve(loop: fir.DoLoop, inliner: Inliner, context: PassContext) -> bool:
     if is_flat and len(trial.body.walk()) > _MOST_INLINED_FLAT:
         return False
     varying = varying_values(trial)
-    costs = Costs(may_reorder_sums=context.fast_math)
+    costs = Costs(context.cpu, may_reorder_sums=context.fast_math)
     reason = lane_plan.obstacle(trial, varying)
     stays_flat = is_flat and bool(reason or not _gathers_one_element(trial))
     if not (is_flat or reason or costs.strips_pay(trial)):
@@ -75,7 +75,7 @@ def _improve(loop: fir.DoLoop, inliner: Inliner, context: PassContext) -> bool:
     if stays_flat:
         Builder.before(loop).move(trial)
     else:
-        strips = Strips(trial, varying, context.layout, is_strided=costs.has_strided_lanes(trial))
+        strips = Strips(trial, varying, context, is_strided=costs.has_strided_lanes(trial))
         strips.build(Builder.before(loop))
         for outer in loop.ancestors():
             if isinstance(outer, fir.DoLoop):

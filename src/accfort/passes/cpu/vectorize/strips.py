@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.analysis import loops
 from accfort.ir.analysis.reductions import only_reads
@@ -20,6 +19,7 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I1, I32, I64, Ref
+from accfort.passes.context import PassContext
 from accfort.passes.cpu.vectorize.lane_memory import ACTIVE, LaneArray, LanePass, Memory
 from accfort.passes.rewriting.invariants import Invariants, may_fault
 
@@ -28,8 +28,7 @@ from accfort.passes.rewriting.invariants import Invariants, may_fault
 _WIDEST, _NARROWEST, _DIVERGENT = 256, 16, 32
 _ONE_SWEEP = 1024  # where no second loop comes back for what the first left in the cache
 _STRIDED = 16  # where each lane keeps a line of each array in the first cache
-_CACHE_BYTES = 256 * 1024
-_USUAL_EXTENT = 100
+_CACHE_SHARE = 1 / 4  # of the second cache, for the private arrays
 _MOST_BYTES = 4 << 20  # of all lanes' private arrays, unless one lane's are larger
 _WHOLE_VECTORS = 8  # lanes
 _LONGEST_RECOMPUTED = 32  # ops in a chain
@@ -57,9 +56,15 @@ def _size(op: Op) -> int:
 
 class Strips:
     def __init__(
-        self, loop: fir.DoLoop, varying: set[Value], layout: Layout, *, is_strided: bool = False
+        self,
+        loop: fir.DoLoop,
+        varying: set[Value],
+        context: PassContext,
+        *,
+        is_strided: bool = False,
     ) -> None:
-        self.loop, self.varying, self.layout = loop, varying, layout
+        self.loop, self.varying = loop, varying
+        self.layout, self.cpu = context.layout, context.cpu
         self.index = loop.body.arguments[0]
         self.private = loop.body.all(fir.Alloca)
         self.places: dict[object, int] = {}  # a number for each place where lanes may wait
@@ -82,13 +87,13 @@ class Strips:
         )
 
     def choose_width(self) -> int:
-        size = self.private_bytes(_USUAL_EXTENT)
+        size = self.private_bytes(self.cpu.trips.private_array)
         inner = [op for op in self.loop.body.walk() if isinstance(op, fir.DoLoop | fir.Forever)]
         sweeps = [op for op in inner if not loops.is_unrolled(op)]
         width = _ONE_SWEEP if len(sweeps) == 1 else _WIDEST
         if any(map(self.leaving, sweeps)):
             width = _DIVERGENT
-        while width > _NARROWEST and width * size > _CACHE_BYTES:
+        while width > _NARROWEST and width * size > _CACHE_SHARE * self.cpu.second_cache_bytes:
             width //= 2
         return width
 
