@@ -29,19 +29,19 @@ from accfort.passes.gpu.teams import Team, Threads
 from accfort.passes.rewriting import kernel_builder, private_storage
 from accfort.passes.rewriting.hoisting import Hoister
 
-_FINISHING_THREADS = 256
+_FINISHING_WARPS = 8
 
 
 def run(module: fir.Module, context: PassContext) -> None:
     recipes, launches = copies.Recipes(module), teams.launches(module)
-    pending = Threads.of_all(module)
+    pending = Threads.of_all(module, context.gpu)
     while pending:
         threads = pending.pop(0)
         own = _Function(threads, launches.get(threads.function.name), recipes, context)
         own.materialize()
         for kernel in own.finishers:
             Builder(module.body).move(kernel)
-            pending.append(Threads(kernel, threads.routines))
+            pending.append(Threads(kernel, threads.routines, threads.machine))
 
 
 def _is_own(address: Value) -> bool:
@@ -243,7 +243,7 @@ class _Function:
         with site.when(site.is_present(target)):
             kernel, arguments = kernel_builder.outline(region, [], name, site, lambda value: False)
             site.add(acc.Launch(name, arguments, automatic=1 if extents else None))
-        kernel.block = (_FINISHING_THREADS, 1)
+        kernel.block = (_FINISHING_WARPS * self.threads.machine.warp_size, 1)
         self.finishers.append(kernel)
 
 

@@ -27,7 +27,7 @@ from accfort.passes.rewriting import private_storage
 
 
 def run(module: fir.Module, context: PassContext) -> None:
-    for threads in Threads.of_all(module):
+    for threads in Threads.of_all(module, context.gpu):
         with private_storage.following_loops(threads.function.body):
             _schedule(threads)
 

@@ -12,7 +12,6 @@ from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
 from accfort.machine.description import Gpu
-from accfort.machine.nvidia import GPU
 from accfort.passes.acc.copies import stored_once
 from accfort.passes.rewriting.hoisting import Hoister
 
@@ -38,7 +37,7 @@ class Threads:
     """Of one function. A kernel knows the shape of its block, and a routine asks."""
 
     def __init__(
-        self, function: fir.Function, routines: dict[str, acc.Routine], machine: Gpu = GPU
+        self, function: fir.Function, routines: dict[str, acc.Routine], machine: Gpu
     ) -> None:
         self.function = function
         self.machine = machine
@@ -47,7 +46,7 @@ class Threads:
         self.workers = function.block[1] if function.block else None
 
     @staticmethod
-    def of_all(module: fir.Module, machine: Gpu = GPU) -> list[Threads]:
+    def of_all(module: fir.Module, machine: Gpu) -> list[Threads]:
         routines = constructs.routines(module)
         functions = fir.functions(module, "kernel", "routine")
         return [Threads(function, routines, machine) for function in functions if function.body.ops]
