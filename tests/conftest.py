@@ -29,6 +29,7 @@ def shared_cache(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(folder))
         for name in [name for name in os.environ if name.startswith("ACC_")]:
             patch.delenv(name)
+        patch.setenv("ACCFORT_VERIFY_PASSES", "1")  # reaches commands and build systems too
         patch.setenv("CUDA_VISIBLE_DEVICES", "")  # a real GPU would become the default device
         patch.setenv("ACCFORT_LIBDEVICE", "")  # PTX takes time; the fixture `libdevice` opts in
         yield folder

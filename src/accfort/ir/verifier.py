@@ -31,8 +31,18 @@ _WORDS = {
 }
 
 
-def verify(module: fir.Module) -> None:
-    _Verifier(module).region(module.body)
+def verify(module: fir.Module, after: str | None = None) -> None:
+    """`after` is the pass to blame."""
+    try:
+        _Verifier(module).region(module.body)
+    except _Invalid as invalid:
+        op, problem = invalid.args
+        blame = f" after the pass '{after}'" if after else ""
+        raise CompileError(op.location, f"invalid IR at '{op.op_name}'{blame}: {problem}") from None
+
+
+class _Invalid(Exception):
+    """Its arguments are the op and what is wrong with it."""
 
 
 def _symbols(region: Region) -> dict[str, Op]:
@@ -40,7 +50,7 @@ def _symbols(region: Region) -> dict[str, Op]:
     for op in region.ops:
         if isinstance(op, fir.Function | fir.Global | acc.Global | acc.Recipe):
             if op.name in symbols:
-                raise _invalid(op, f"@{op.name} is defined twice")
+                raise _Invalid(op, f"@{op.name} is defined twice")
             symbols[op.name] = op
     return symbols
 
@@ -60,20 +70,20 @@ class _Verifier:
         visible.update(region.arguments)
         for op in region.ops:
             if op.parent is not region:
-                raise _invalid(op, "it does not know its region")
+                raise _Invalid(op, "it does not know its region")
             operands = op.operands()
             for operand in operands:
                 if operand not in visible:
-                    raise _invalid(op, "an operand is not defined before it")
+                    raise _Invalid(op, "an operand is not defined before it")
                 if operand.uses.get(op) != operands.count(operand):
-                    raise _invalid(op, "an operand does not know of this use")
+                    raise _Invalid(op, "an operand does not know of this use")
             for rule in _RULES_OF[type(op)]:
                 if problem := rule(self, op):
-                    raise _invalid(op, problem)
+                    raise _Invalid(op, problem)
             if op.REGIONS:
                 for inner in op.regions():
                     if inner.owner is not op:
-                        raise _invalid(op, "a region does not know that it belongs to this op")
+                        raise _Invalid(op, "a region does not know that it belongs to this op")
                     self.region(inner)
             if type(op.type) is not Void:
                 visible.add(op)
@@ -173,7 +183,3 @@ class _RulesOfClass(dict[type[Op], list[_Rule]]):
 
 
 _RULES_OF = _RulesOfClass()
-
-
-def _invalid(op: Op, problem: str) -> CompileError:
-    return CompileError(op.location, f"invalid IR at '{op.op_name}': {problem}")
