@@ -396,6 +396,7 @@ ORDER = (
         "a kernel with a barrier cannot have a thread for each iteration",
     ),
     Before("gpu-storage", "gpu-launches", "memory for each gang limits the number of gangs"),
+    Before("gpu-cache", "gpu-neighbours", "it looks for subscripts, which become offsets"),
     Before(
         "gpu-launches", "gpu-map-loops", "a grid is sized from acc.loop, which becomes plain loops"
     ),
