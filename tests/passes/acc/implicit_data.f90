@@ -152,3 +152,21 @@ subroutine members(g)
   g%used(1) = 0
   !$acc end serial
 end subroutine
+
+! Asking for an array's shape, as the bounds of a section do, is no use of its data.
+! CHECK-LABEL: func.func @only_in_clauses
+subroutine only_in_clauses(work, bins, n)
+  real :: work(:), bins(:)
+  ! CHECK-NOT: varPtr(%work)
+  ! CHECK: acc.copyin varPtr(%bins) bounds({{.*}}) name("bins") dataClause(acc_reduction) implicit
+  ! CHECK-NOT: varPtr(%work)
+  ! CHECK: acc.parallel
+  !$acc parallel loop reduction(+:bins(2:3)) default(none) firstprivate(n)
+  do i = 1, n
+    !$acc loop private(work(1:i))
+    do j = 1, n
+      work(1) = j
+    end do
+    bins(2) = bins(2) + 1
+  end do
+end subroutine

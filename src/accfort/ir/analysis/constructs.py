@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum
 
 from accfort.ir import types
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
-from accfort.ir.types import Type
+from accfort.ir.types import Box, Type
 
 
 class TypeCategory(Enum):
@@ -41,16 +42,22 @@ def enclosing_function(op: Op) -> fir.Function:
     return next(holder for holder in op.ancestors() if isinstance(holder, fir.Function))
 
 
-def _used_only_by(value: Value, region: Region, kind: type[Op]) -> bool:
-    return all(isinstance(user, kind) for user in region.uses().get(value, ()))
+def data_users(value: Value, region: Region) -> Iterator[Op]:
+    """The ops in the region that use a variable, or a box of it, for more than its shape."""
+    for user in region.users_of(value):
+        if isinstance(user, fir.Load | fir.Rebox | fir.Declare) and isinstance(user.type, Box):
+            yield from data_users(user, region)
+        elif not isinstance(user, fir.BoxDimension | fir.ElementSize | fir.IsPresent):
+            yield user
 
 
 def used_only_by_private(value: Value, region: Region) -> bool:
-    return _used_only_by(value, region, acc.Private)
+    """Asking for its shape is no use, since the bounds of a clause's section do that too."""
+    return all(isinstance(user, acc.Private) for user in data_users(value, region))
 
 
 def used_only_by_reduction(value: Value, region: Region) -> bool:
-    return _used_only_by(value, region, acc.Reduction)
+    return all(isinstance(user, acc.Reduction) for user in data_users(value, region))
 
 
 def visible_default(op: Op) -> str | None:

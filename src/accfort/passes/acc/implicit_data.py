@@ -25,7 +25,7 @@ from accfort.ir.analysis.reductions import is_accumulator, reduction_operator
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
-from accfort.ir.types import Box, Character, Record, element_type, is_descriptor_storage, rank_of
+from accfort.ir.types import Character, Record, element_type, is_descriptor_storage, rank_of
 from accfort.passes.context import PassContext
 from accfort.passes.rewriting import replicas
 
@@ -102,7 +102,7 @@ class _Region:
         for variable, users in self.uses.items():
             if not isinstance(variable, fir.Variable) or compute.body.contains(variable):
                 continue
-            if all(self.needs_no_data(user) for user in users):
+            if constructs.used_only_by_private(variable, compute.body):
                 continue
             name = self.clause_for(variable, users)
             if name in ("private", "firstprivate"):
@@ -110,19 +110,13 @@ class _Region:
                 copies.append(make(variable))
                 self.remarks.setdefault(name, []).append(variable.name)
                 continue
-            mapped[variable] = self.add(name, variable, None, self.reduced_section(users))
+            mapped[variable] = self.add(name, variable, None, self.reduced_section(variable))
             if not self.visible_clause(variable):
                 self.add_members(variable, variable.name, "copy" if name == "copy" else "attach")
         replicas.attach(compute, copies)
         compute.body.replace_uses(mapped)
         for name, variables in self.remarks.items():
             self.report.remark(compute.location, f"implicit {name}({', '.join(variables)})")
-
-    def needs_no_data(self, user: Op) -> bool:
-        """Whether a use of a variable takes only its shape."""
-        if isinstance(user, fir.Load | fir.Rebox | fir.Declare) and isinstance(user.type, Box):
-            return all(map(self.needs_no_data, self.uses.get(user, ())))
-        return isinstance(user, acc.Private | fir.BoxDimension | fir.ElementSize | fir.IsPresent)
 
     def visible_clause(self, variable: fir.Variable) -> str | None:
         """How to find a variable that an enclosing directive has dealt with."""
@@ -144,15 +138,16 @@ class _Region:
             return "firstprivate" if self.indices.at_entry(variable) else "private"
         if visible := self.visible_clause(variable):
             return visible
-        is_scalar = constructs.type_category(variable.type) is TypeCategory.SCALAR
+        if constructs.used_only_by_reduction(variable, self.compute.body):
+            return "reduction"
         if any(isinstance(user, acc.Reduction) for user in users):
-            if not self.is_reduced_for_local_use(variable, users):
-                return "reduction"
-            return "firstprivate"
+            return "firstprivate" if self.is_reduced_for_local_use(variable, users) else "reduction"
+        is_scalar = constructs.type_category(variable.type) is TypeCategory.SCALAR
         if self.default == "none" and not (
             is_index or all(isinstance(u, acc.Replica) for u in users)
         ):
-            place = next(user for user in users if not self.needs_no_data(user)).location
+            others = constructs.data_users(variable, self.compute.body)
+            place = next(user for user in others if not isinstance(user, acc.Private)).location
             text = (
                 f"'{variable.name}' is in no clause, and default(none) applies; "
                 "name it in a data, private or firstprivate clause"
@@ -203,12 +198,15 @@ class _Region:
             for user in users
         )
 
-    def reduced_section(self, users: list[Op]) -> list[Value]:
-        """The bounds, if one reduction of a section known at launch is the only use."""
-        if len(users) == 1 and isinstance(users[0], acc.Reduction):
-            bounds = users[0].bounds
-            return [] if any(map(self.compute.body.contains, bounds)) else bounds
-        return []
+    def reduced_section(self, variable: fir.Variable) -> list[Value]:
+        """The bounds, if the only use is one reduction of a section that is known at launch."""
+        body = self.compute.body
+        if not constructs.used_only_by_reduction(variable, body):
+            return []
+        first, *others = constructs.data_users(variable, body)
+        assert isinstance(first, acc.Reduction)
+        is_known = first.var_ptr is variable and not any(map(body.contains, first.bounds))
+        return first.bounds if is_known and not others else []
 
     def add(
         self, clause: str, variable: Value, before: Op | None, bounds: list[Value]
