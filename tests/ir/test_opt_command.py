@@ -74,3 +74,11 @@ def test_a_pass_out_of_order(opt):
     result = opt("--passes=cpu-materialize", "-", stdin=without_recipe, check=False)
     assert result.returncode == 1
     assert "error: the pass 'cpu-materialize' cannot handle this IR" in result.stderr
+
+
+def test_emit_goes_on_from_a_stage(opt, emitted):
+    assert opt("--emit=mapped", "-", stdin=emitted("acc")).stdout == emitted("mapped")
+    text = opt("--from=mapped", "--emit=llvm", "-", stdin=emitted("mapped")).stdout
+    assert "call void @accfort_launch(" in text
+    backwards = opt("--from=host", "--emit=mapped", "-", stdin="", check=False)
+    assert "the stage 'mapped' comes before 'host'" in backwards.stderr

@@ -65,3 +65,20 @@ subroutine scalar
   !$acc parallel private(x)
   !$acc end parallel
 end subroutine
+
+! Where only device code knows the shape, the storage stands there, and the host has no map of it.
+! CHECK-LABEL: func.func @shaped_inside
+subroutine shaped_inside(h)
+  real :: h(*)
+  ! CHECK: acc.parallel
+  ! CHECK: acc.loop
+  ! CHECK: [[ROOM:%[0-9]+]] = acc.privatize !fir.array<?xf32> extents({{%[0-9]+}}) levels(gang,vector)
+  ! CHECK-NEXT: acc.private {{.*}} storage([[ROOM]])
+  !$acc parallel loop gang
+  do j = 1, 8
+    !$acc loop vector private(h(1:j))
+    do i = 1, 8
+      h(j) = i
+    end do
+  end do
+end subroutine
