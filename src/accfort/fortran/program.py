@@ -7,7 +7,8 @@ from functools import cached_property
 from accfort.diagnostics import Location, Report
 from accfort.fortran.modfile.metadata import Facts
 from accfort.fortran.names.file_context import FileContext, SourceModule
-from accfort.fortran.names.routines import Key, apply_routines, linkage
+from accfort.fortran.names.routine_marks import Key, linkage
+from accfort.fortran.names.routines import apply_routines
 from accfort.fortran.semantics.symbols import Procedure, Routine
 from accfort.fortran.source.dialect import Dialect
 from accfort.fortran.source.limits import bounded_recursion
@@ -79,7 +80,7 @@ class Program:
         """For each module file that gfortran will write, by its name."""
         found = {}
         for name, module in self._file.modules.items():
-            unit = module.scope.owner
+            unit = next(unit for unit in self.units if unit.scope is module.scope)
             _ = unit.declares  # only directives that pass their checks become facts
             with bounded_recursion(unit.location):
                 facts = module.facts

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from accfort.fortran.cuda import data
 from accfort.fortran.names.declarations import Declarations
+from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.semantics.symbols import Variable
 from accfort.fortran.source.patterns import word
-
-if TYPE_CHECKING:
-    from accfort.fortran.names.scopes import DeclaringScope
 
 _Facts = Iterator[tuple[tuple[str, str], str]]
 

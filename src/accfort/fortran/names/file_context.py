@@ -11,7 +11,7 @@ from accfort.fortran.directives.table import MODULE_DECLARE_CLAUSES
 from accfort.fortran.modfile.library import ModuleLibrary
 from accfort.fortran.modfile.metadata import Facts
 from accfort.fortran.names.declarations import COMMON_BLOCK
-from accfort.fortran.names.routines import Routines
+from accfort.fortran.names.routine_marks import Routines
 from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.names.uses import ModuleView
 from accfort.fortran.semantics.symbols import Attribute, Procedure, Symbol

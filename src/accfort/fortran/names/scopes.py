@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from accfort.diagnostics import CompileError, Location
 from accfort.fortran.cuda.intrinsics import DIM3
@@ -13,6 +13,7 @@ from accfort.fortran.names.analysis import analyze_target, analyze_type
 from accfort.fortran.names.declarations import Declarations, Entity, generic_name
 from accfort.fortran.names.derived_types import derived_type
 from accfort.fortran.names.implicit_typing import ImplicitRules, implicit_rules, variable_names
+from accfort.fortran.names.routine_marks import Routines
 from accfort.fortran.names.uses import ModuleView, Uses, merged
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.expressions import Expr
@@ -32,11 +33,52 @@ from accfort.fortran.source.dialect import Dialect
 from accfort.fortran.source.patterns import Parts, leading_name, split
 from accfort.fortran.source.statement_kinds import Kind, parts_of
 from accfort.fortran.source.text import Text
-from accfort.fortran.syntax.headings import SEPARATE
-from accfort.fortran.syntax.structure import Specification, Subprogram
+from accfort.fortran.syntax.headings import SEPARATE, Heading
+from accfort.fortran.syntax.structure import Specification, Structure, Subprogram
 
-if TYPE_CHECKING:
-    from accfort.fortran.statements.units import Unit
+
+class SourceFile(Protocol):
+    """What a scope asks of the file that it is in."""
+
+    structure: Structure
+    dialect: Dialect
+    routines: Routines
+    scopes: dict[Subprogram, DeclaringScope]
+
+    @property
+    def declared_commons(self) -> Mapping[str, str]: ...
+
+    def find_module(
+        self, name: str, location: Location, nature: str | None, *, before: int
+    ) -> ModuleView: ...
+
+    def find_parent(self, submodule: Heading, *, before: int) -> ModuleView: ...
+
+    def defines_external(self, name: str) -> bool: ...
+
+
+class Owner(Protocol):
+    """What a scope asks of the program unit or procedure that it is in."""
+
+    node: Subprogram
+    scope: DeclaringScope
+
+    @property
+    def file(self) -> SourceFile: ...
+
+    @property
+    def outermost(self) -> Owner: ...
+
+    @property
+    def is_device_code(self) -> bool: ...
+
+    @property
+    def has_entry(self) -> bool: ...
+
+    @property
+    def actions(self) -> list[int]: ...
+
+    def construct_scope(self, index: int, make: Callable[[], LexicalScope]) -> LexicalScope: ...
 
 
 class LexicalScope:
@@ -44,7 +86,7 @@ class LexicalScope:
 
     def __init__(
         self,
-        owner: Unit,
+        owner: Owner,
         parent: LexicalScope | None,
         makers: Mapping[str, Callable[[], Variable]],
     ) -> None:
@@ -128,7 +170,7 @@ class DeclaringScope(LexicalScope):
 
     def __init__(
         self,
-        owner: Unit,
+        owner: Owner,
         parent: LexicalScope | None,
         specification: Specification,
         node: Subprogram | None,

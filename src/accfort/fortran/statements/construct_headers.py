@@ -13,13 +13,13 @@ from accfort.fortran.semantics.symbols import Category, Variable
 from accfort.fortran.source.patterns import Pattern, split
 from accfort.fortran.source.statement_kinds import syntax_error
 from accfort.fortran.source.text import Text
-from accfort.fortran.statements import tree as st
+from accfort.fortran.statements import tree
 from accfort.fortran.statements.actions import loop_control, variable
 from accfort.fortran.statements.clauses import check_reduction
 
 _LOCALITY = Pattern("(?P<name>local_init|local|shared|default|reduce) {items} ")
-_IN_WHERE = (st.Label, st.Assignment, st.Call, st.Where)  # a call is a defined assignment
-_MASKABLE = {"where": _IN_WHERE, "forall": (*_IN_WHERE, st.PointerAssignment, st.Forall)}
+_IN_WHERE = (tree.Label, tree.Assignment, tree.Call, tree.Where)  # a call is a defined assignment
+_MASKABLE = {"where": _IN_WHERE, "forall": (*_IN_WHERE, tree.PointerAssignment, tree.Forall)}
 
 
 def condition(text: Text, scope: LexicalScope) -> Expr:
@@ -33,7 +33,7 @@ def mask(text: Text, scope: LexicalScope) -> Expr:
     return value
 
 
-def check_masked(body: list[st.Statement], construct: str) -> None:
+def check_masked(body: list[tree.Statement], construct: str) -> None:
     for statement in body:
         if not isinstance(statement, _MASKABLE[construct]):
             raise CompileError(
@@ -44,7 +44,7 @@ def check_masked(body: list[st.Statement], construct: str) -> None:
 # header := [type ::] name = first : last [: step], ... [, mask]
 def concurrent_controls(
     index: int, text: Text, outer: LexicalScope
-) -> tuple[list[st.LoopControl], Expr | None, LexicalScope]:
+) -> tuple[list[tree.LoopControl], Expr | None, LexicalScope]:
     """The controls, the mask, and the scope of the indices."""
     header = concurrent_header(text)
     if not header.controls or len(header.others) > 1:
@@ -59,7 +59,7 @@ def concurrent_controls(
 
 
 # locality := (local | local_init | shared) (name, ...) | reduce(op: name, ...) | default(none)
-def apply_locality(loop: st.DoConcurrent, text: Text, scope: LexicalScope) -> None:
+def apply_locality(loop: tree.DoConcurrent, text: Text, scope: LexicalScope) -> None:
     specs = _LOCALITY.match_each(text)
     if specs is None:
         raise syntax_error(text, "locality")

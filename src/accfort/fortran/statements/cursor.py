@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from accfort.diagnostics import CompileError
 from accfort.fortran.directives.syntax import DirectiveSyntax
 from accfort.fortran.source.lines import SourceStatement
 from accfort.fortran.source.statement_kinds import Kind
-
-if TYPE_CHECKING:
-    from accfort.fortran.statements.units import Unit
+from accfort.fortran.statements.scoping_units import ScopingUnit
 
 
 class Cursor:
-    def __init__(self, unit: Unit, position: int) -> None:
+    def __init__(self, unit: ScopingUnit, position: int) -> None:
         self.position = position  # in `unit.actions`
         self.label: int | None = None  # that of the last statement taken, directives aside
         self._actions = unit.actions

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from accfort.diagnostics import CompileError, Location
 from accfort.fortran.cuda.kernel_loops import KERNEL_DO
@@ -31,7 +30,7 @@ from accfort.fortran.source.statement_kinds import (
     terminal_label,
 )
 from accfort.fortran.source.text import Text
-from accfort.fortran.statements import tree as st
+from accfort.fortran.statements import tree
 from accfort.fortran.statements.actions import ACTIONS, do_control, host_only
 from accfort.fortran.statements.branches import JUMPS, jump_labels, leaves
 from accfort.fortran.statements.clauses import resolve_directive
@@ -44,23 +43,21 @@ from accfort.fortran.statements.construct_headers import (
     mask,
 )
 from accfort.fortran.statements.cursor import Cursor, unopened
+from accfort.fortran.statements.scoping_units import ScopingUnit
 
-if TYPE_CHECKING:
-    from accfort.fortran.statements.units import Unit
-
-Body = list[st.Statement]
+Body = list[tree.Statement]
 
 _STOPS = frozenset({Kind.END, *ENDS.values(), *DIVIDERS})
 _OPENMP_ATOMIC = re.compile(r"atomic(?:.*?(read|write|capture))?")
 _OPENMP_ORDERING = re.compile(r"critical|ordered|scan")
-_LOOP_STATEMENTS = (st.Do, st.DoWhile, st.DoConcurrent)
+_LOOP_STATEMENTS = (tree.Do, tree.DoWhile, tree.DoConcurrent)
 
 
 class DeviceParser:
-    def __init__(self, unit: Unit, position: int) -> None:
+    def __init__(self, unit: ScopingUnit, position: int) -> None:
         self.cursor = Cursor(unit, position)
         self._unit = unit
-        self._open: list[tuple[str | None, st.Statement]] = []  # what `exit` may name
+        self._open: list[tuple[str | None, tree.Statement]] = []  # what `exit` may name
         self._region: DirectiveSyntax | None = None
         self._labels: set[int] = set()
         self._jumps: list[tuple[int, Text]] = []
@@ -76,7 +73,7 @@ class DeviceParser:
         self._check_jumps()
         return body
 
-    def outermost_construct(self, scope: LexicalScope) -> st.Construct:
+    def outermost_construct(self, scope: LexicalScope) -> tree.Construct:
         """The compute construct, or other directive of device code, at the cursor."""
         syntax = self.cursor.directive
         assert syntax is not None
@@ -86,7 +83,7 @@ class DeviceParser:
         elif syntax.rule is KERNEL_DO:
             raise CompileError(syntax.location, "'kernel do' is CUDA Fortran; write 'kernels loop'")
         construct = self._construct(syntax, scope)[-1]
-        assert isinstance(construct, st.Construct)
+        assert isinstance(construct, tree.Construct)
         self._check_jumps()
         return construct
 
@@ -121,7 +118,7 @@ class DeviceParser:
         if statement.label is None:
             return []
         self._labels.add(statement.label)
-        return [st.Label(statement.label, location=statement.text.location)]
+        return [tree.Label(statement.label, location=statement.text.location)]
 
     def _statement(self, scope: LexicalScope) -> Body:
         kind, statement = self.cursor.kind, self.cursor.take()
@@ -130,7 +127,7 @@ class DeviceParser:
         return self._action(kind, statement.text, scope)
 
     @contextmanager
-    def _inside(self, opener: Text, construct: st.Statement) -> Iterator[None]:
+    def _inside(self, opener: Text, construct: tree.Statement) -> Iterator[None]:
         limits.check_construct_depth(len(self._open) + 1, opener.location)
         self._open.append((construct_name(opener), construct))
         yield
@@ -199,7 +196,7 @@ class DeviceParser:
         place = last.text.location
         return [
             *labels,
-            st.Construct(directive, body, first, last.index, place, location=syntax.location),
+            tree.Construct(directive, body, first, last.index, place, location=syntax.location),
         ]
 
     def _not_closed(self, syntax: DirectiveSyntax) -> CompileError:
@@ -219,11 +216,11 @@ class DeviceParser:
                 self._refuse_openmp(found[0], place)
         if kind is None or first.is_directive:
             return []
-        directive = st.Directive("atomic", location, [st.Clause(kind, location)], scope)
+        directive = tree.Directive("atomic", location, [tree.Clause(kind, location)], scope)
         labels, body = self._atomic_body(location, scope, is_capture=kind == "capture")
         last = cursor.previous
         span = first.index, last.index, last.text.location
-        return [*labels, st.Construct(directive, body, *span, location=location)]
+        return [*labels, tree.Construct(directive, body, *span, location=location)]
 
     def _refuse_openmp(self, name: str, place: Location) -> None:
         remedy = "use 'atomic' or a reduction, or put it under '#ifndef _OPENACC'"
@@ -245,7 +242,7 @@ class DeviceParser:
             if self.cursor.kind is Kind.ASSIGNMENT:
                 labels += self._label(self.cursor.next)
                 body += self._statement(scope)
-        if len(body) < count or not all(isinstance(item, st.Assignment) for item in body):
+        if len(body) < count or not all(isinstance(item, tree.Assignment) for item in body):
             raise _must_precede(
                 "atomic", place, "two assignments" if count == 2 else "an assignment"
             )
@@ -261,20 +258,20 @@ class DeviceParser:
             return [self._jump(kind, text, scope)]
         if kind in (Kind.EXIT, Kind.CYCLE):
             target = self._target(kind, text)
-            return [(st.Exit if kind is Kind.EXIT else st.Cycle)(target, location=place)]
+            return [(tree.Exit if kind is Kind.EXIT else tree.Cycle)(target, location=place)]
         if kind is Kind.RETURN:
             if self._region:
                 raise leaves(text, self._region)
             if parts_of(kind, text)["alternative"].string:
                 raise host_only("alternate return", text)
-            return [st.Return(location=place)]
+            return [tree.Return(location=place)]
         if kind in (Kind.IF_STATEMENT, Kind.WHERE_STATEMENT, Kind.FORALL_STATEMENT):
             return [self._guarded(kind, text, scope)]
         if kind in (Kind.SELECT_TYPE, Kind.SELECT_RANK):
             raise host_only(kind.name.lower().replace("_", " "), text)
         raise syntax_error(text)
 
-    def _guarded(self, kind: Kind, text: Text, scope: LexicalScope) -> st.Statement:
+    def _guarded(self, kind: Kind, text: Text, scope: LexicalScope) -> tree.Statement:
         """The one-line forms of `if`, `where` and `forall`."""
         parts, place = parts_of(kind, text), text.location
         action = parts["action"]
@@ -284,26 +281,26 @@ class DeviceParser:
         if kind is Kind.FORALL_STATEMENT:
             index = self.cursor.previous.index
             controls, test, scope = concurrent_controls(index, parts["header"], scope)
-            return st.Forall(controls, test, self._action(inner, action, scope), location=place)
+            return tree.Forall(controls, test, self._action(inner, action, scope), location=place)
         if kind is Kind.WHERE_STATEMENT:
             test = mask(parts["condition"], scope)
-            return st.Where([(test, self._action(inner, action, scope))], location=place)
+            return tree.Where([(test, self._action(inner, action, scope))], location=place)
         test = condition(parts["condition"], scope)
-        return st.If([(test, self._action(inner, action, scope))], location=place)
+        return tree.If([(test, self._action(inner, action, scope))], location=place)
 
-    def _jump(self, kind: Kind, text: Text, scope: LexicalScope) -> st.Statement:
+    def _jump(self, kind: Kind, text: Text, scope: LexicalScope) -> tree.Statement:
         labels, parts, place = jump_labels(kind, text), parts_of(kind, text), text.location
         self._jumps += [(label, text) for label in labels]
         if kind is Kind.GOTO:
-            return st.Goto(labels[0], location=place)
+            return tree.Goto(labels[0], location=place)
         if kind is Kind.COMPUTED_GOTO:
             selector = integer_scalar(analyze(parts["selector"], scope), "the selector")
-            return st.ComputedGoto(labels, selector, location=place)
+            return tree.ComputedGoto(labels, selector, location=place)
         value = analyze(parts["value"], scope)
         scalar_of(value, "the value of an arithmetic 'if'", Category.INTEGER, Category.REAL)
-        return st.ArithmeticIf(value, labels, location=place)
+        return tree.ArithmeticIf(value, labels, location=place)
 
-    def _target(self, kind: Kind, text: Text) -> st.Statement:
+    def _target(self, kind: Kind, text: Text) -> tree.Statement:
         wanted = parts_of(kind, text).word("name")
         for name, construct in reversed(self._open):
             is_loop = isinstance(construct, _LOOP_STATEMENTS)
@@ -322,15 +319,15 @@ class DeviceParser:
     def _do(self, kind: Kind, statement: SourceStatement, scope: LexicalScope) -> Body:
         text = statement.text
         parts, place = parts_of(kind, text), text.location
-        loop: st.Do | st.DoWhile | st.DoConcurrent
+        loop: tree.Do | tree.DoWhile | tree.DoConcurrent
         if kind is Kind.DO:
-            loop = st.Do(do_control(parts["control"], scope), [], location=place)
+            loop = tree.Do(do_control(parts["control"], scope), [], location=place)
         elif kind is Kind.DO_WHILE:
             given = parts.get("condition")
-            loop = st.DoWhile(condition(given, scope) if given else None, [], location=place)
+            loop = tree.DoWhile(condition(given, scope) if given else None, [], location=place)
         else:
             controls, test, inner = concurrent_controls(statement.index, parts["header"], scope)
-            loop = st.DoConcurrent(controls, test, [], location=place)
+            loop = tree.DoConcurrent(controls, test, [], location=place)
             apply_locality(loop, parts["locality"], scope)
             scope = inner
         terminal = terminal_label(kind, text)
@@ -345,7 +342,7 @@ class DeviceParser:
         """`where` has the same form."""
         opener = statement.text
         is_if = kind is Kind.IF
-        construct = (st.If if is_if else st.Where)([], location=opener.location)
+        construct = (tree.If if is_if else tree.Where)([], location=opener.location)
         divider, text = kind, opener
         with self._inside(opener, construct):
             while True:
@@ -366,31 +363,31 @@ class DeviceParser:
         opener = statement.text
         selector = analyze(parts_of(kind, opener)["selector"], scope)
         scalar_of(selector, "a selector", Category.INTEGER, Category.LOGICAL, Category.CHARACTER)
-        construct = st.SelectCase(selector, [], location=opener.location)
+        construct = tree.SelectCase(selector, [], location=opener.location)
         with self._inside(opener, construct):
             while self.cursor.kind is Kind.CASE:
                 given = parts_of(Kind.CASE, self.cursor.take().text).get("ranges")
                 ranges = case_ranges(given, selector, scope) if given else None
-                construct.cases.append(st.Case(ranges, self._statements(scope)))
+                construct.cases.append(tree.Case(ranges, self._statements(scope)))
         return [construct, *self._end(kind, opener)]
 
     def _forall(self, kind: Kind, statement: SourceStatement, scope: LexicalScope) -> Body:
         header = parts_of(kind, statement.text)["header"]
         controls, test, scope = concurrent_controls(statement.index, header, scope)
-        construct = st.Forall(controls, test, [], location=statement.text.location)
+        construct = tree.Forall(controls, test, [], location=statement.text.location)
         self._filled(construct, kind, statement.text, scope)
         check_masked(construct.body, "forall")
         return [construct]
 
     def _block(self, kind: Kind, statement: SourceStatement, scope: LexicalScope) -> Body:
         scope = block_scope(statement.index, scope)
-        construct = st.Block(scope, [], location=statement.text.location)
+        construct = tree.Block(scope, [], location=statement.text.location)
         return self._filled(construct, kind, statement.text, scope)
 
     def _associate(self, kind: Kind, statement: SourceStatement, scope: LexicalScope) -> Body:
         names = parts_of(kind, statement.text)["names"]
         inner = associate_scope(statement.index, names, scope)
-        construct = st.Associate([], [], location=statement.text.location)
+        construct = tree.Associate([], [], location=statement.text.location)
         for item in split(names):
             name = inner.lookup(leading_name(item))
             if not (isinstance(name, Variable) and name.scope is inner):
@@ -400,7 +397,7 @@ class DeviceParser:
 
     def _filled(
         self,
-        construct: st.Forall | st.Block | st.Associate,
+        construct: tree.Forall | tree.Block | tree.Associate,
         kind: Kind,
         opener: Text,
         scope: LexicalScope,

@@ -6,7 +6,6 @@ Host constructs are followed only for their scopes, and to see that regions nest
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from accfort.diagnostics import CompileError
 from accfort.fortran.cuda import launches
@@ -33,10 +32,8 @@ from accfort.fortran.statements.branches import check_jumps, leaves
 from accfort.fortran.statements.clauses import resolve_directive
 from accfort.fortran.statements.cursor import Cursor, unopened
 from accfort.fortran.statements.device_code import DeviceParser
+from accfort.fortran.statements.scoping_units import ScopingUnit
 from accfort.fortran.statements.tree import Construct, HostCode, Statement
-
-if TYPE_CHECKING:
-    from accfort.fortran.statements.units import Unit
 
 _CLOSERS = frozenset(ENDS.values())
 
@@ -61,7 +58,7 @@ class _Level:
 
 
 class SkeletonBuilder:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: ScopingUnit) -> None:
         self._unit = unit
         self._statements = unit.file.structure.statements
         self._cursor = Cursor(unit, 0)
