@@ -1,7 +1,7 @@
 /* For test_device_library.py: prints the library's PTX, or reads a mailbox that it has filled. */
 #include "harness.h"
 
-#include "core/mailbox.h"
+#include "devices/nvidia/mailbox.h"
 
 int main(int argc, char **argv) {
     static _Alignas(afrt_mailbox) char image[1 << 20];

@@ -1,7 +1,8 @@
 """Links, with the runtime.
 
 The runtime goes into every link, since build systems drop compile flags at this step. It is
-static, so that a program needs neither Python nor the cache.
+static, so that a program needs neither Python nor the cache. A program that is sure to have its
+runtime to itself gets only the parts that it uses.
 """
 
 from __future__ import annotations
@@ -13,6 +14,8 @@ from accfort.driver.failure import Interrupted
 from accfort.driver.files import discard
 from accfort.driver.invocation import Invocation
 from accfort.driver.objects import stack_room
+from accfort.driver.runtime_parts import EVERY_PART
+from accfort.driver.runtime_sharing import is_asked_to_share, must_share
 from accfort.driver.toolchain import Runtime
 
 # Any file may deallocate CUDA memory, whether or not it is CUDA Fortran, and allocate or pack what
@@ -23,19 +26,28 @@ _ASKED_FOR = ("__wrap_free", "__wrap__gfortran_internal_pack")
 _WRAP = ",".join(
     ["-Wl", *(f"--wrap={n}" for n in _WRAPPED), *(f"--undefined={n}" for n in _ASKED_FOR)]
 )
+# An option, and not another archive: CMake takes the libraries of a trial link for any other link.
+_ONLY_USED_PARTS = f"-Wl,--defsym={EVERY_PART}=0"
 
 
 def link(invocation: Invocation, objects: dict[Input, str]) -> None:
     request = invocation.request
-    command = [invocation.gfortran]
-    for item in request.link_line:
-        command.append(item if isinstance(item, str) else objects.get(item, item.path))
-    if not request.on("partial"):
-        command += stack_room.objects_for_link(invocation)
-        command += _runtime_flags(invocation.runtime, program=not request.on("shared"))
+    words = [i if isinstance(i, str) else objects.get(i, i.path) for i in request.link_line]
     output = request.last("output") or "a.out"
+    if not request.on("partial"):
+        words += stack_room.objects_for_link(invocation)
+        runtime = _runtime_flags(invocation.runtime, program=not request.on("shared"))
+        if not is_asked_to_share(request):
+            _run(invocation, [*words, _ONLY_USED_PARTS, *runtime], output)
+            if not must_share(output):
+                return
+        words += runtime
+    _run(invocation, words, output)
+
+
+def _run(invocation: Invocation, words: list[str], output: str) -> None:
     try:
-        invocation.runner.run([*command, "-o", output])
+        invocation.runner.run([invocation.gfortran, *words, "-o", output])
     except Interrupted:
         discard(output)
         raise

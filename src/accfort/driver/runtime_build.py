@@ -11,6 +11,7 @@ from accfort.driver.failure import Failure
 from accfort.driver.files import Workspace, remove_tree
 from accfort.driver.objects.elf import defined_dynamic_symbols
 from accfort.driver.processes import Runner, find_program
+from accfort.driver.runtime_parts import Part, every_part_source, part_of
 from accfort.driver.toolchain import RUNTIME_SOURCES, Runtime, runtime_sources
 
 _C_FLAGS = (
@@ -22,8 +23,6 @@ _OLDEST_GFORTRAN = 12
 
 # A program exports these, so that a library that it opens later uses the same runtime.
 _EXPORTS = "{ accfort_*; acc_*; __openacc*; __cudafor*; };\n"
-# Every link takes these, so they must not bring the rest with them.
-_WRAPPERS = ("core-wrappers.c.o", "data-packing.c.o")
 
 
 def build_runtime(runtime: Runtime, gfortran: str, runner: Runner) -> None:
@@ -80,16 +79,9 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
     finally:
         pool.shutdown(cancel_futures=True)
 
-    # With one member, a link takes all of the runtime or none. A program without OpenACC gets
-    # nothing, and of several copies in shared libraries the first stands in for all, whole.
-    whole = os.path.join(draft.folder, "accfort.o")
-    apart = [path for path in objects.values() if os.path.basename(path) in _WRAPPERS]
-    joined = [path for path in objects.values() if path not in apart]
-    members = [whole, *apart] if joined else []
-    if joined:
-        _step([linker, "-r", "-o", whole, *joined])
+    members = _join_parts(draft, objects, linker, c_compiler)
     _step([_tool("ar", gfortran, runner), "rcsD", draft.archive, *members])
-    for path in [*members, *joined]:
+    for path in [*members, *objects.values()]:
         os.unlink(path)
 
     facts = {
@@ -104,6 +96,25 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
         file.write(_EXPORTS)
     with open(draft.facts, "wb") as output:
         output.write(os.fsencode("".join(f"{name}={value}\n" for name, value in facts.items())))
+
+
+def _join_parts(draft: Runtime, objects: dict[str, str], linker: str, c_compiler: str) -> list[str]:
+    """Makes the archive's members from the object of each source."""
+    contents: dict[Part, list[str]] = {}
+    for source, path in objects.items():
+        contents.setdefault(part_of(os.path.relpath(source, RUNTIME_SOURCES)), []).append(path)
+    members = []
+    for part, paths in contents.items():
+        members.append(os.path.join(draft.folder, f"{part.name}.o"))
+        symbols = [f"--defsym={part.anchor}=0"] * part.uses_internals
+        symbols += [f"--undefined={name}" for name in part.wants]
+        _step([linker, "-r", *symbols, "-o", members[-1], *paths])
+    source, member = (os.path.join(draft.folder, f"every_part.{suffix}") for suffix in "co")
+    with open(source, "w") as file:
+        file.write(every_part_source(list(contents)))
+    _step([c_compiler, *_C_FLAGS, "-c", source, "-o", member])
+    os.unlink(source)
+    return [*members, member]
 
 
 def _object_name(source: str) -> str:

@@ -65,8 +65,8 @@ def runtime_sources() -> list[str]:
 def _fingerprint(gfortran: str) -> str:
     status = os.stat(gfortran)
     identity = f"{os.path.realpath(gfortran)} {status.st_size} {status.st_mtime_ns}"
-    recipe = os.path.join(_DRIVER, "runtime_build.py")
-    data = b"\0".join([os.fsencode(identity), *map(read_bytes, [recipe, *runtime_sources()])])
+    recipe = [os.path.join(_DRIVER, name) for name in ("runtime_build.py", "runtime_parts.py")]
+    data = b"\0".join([os.fsencode(identity), *map(read_bytes, [*recipe, *runtime_sources()])])
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 

@@ -49,7 +49,7 @@ class _Object:
             + runtime.FORM_SIMT * self.has_simt
             + runtime.FORM_PTX * ("gpu" in settings.targets)
         )
-        self.contents = registration.Contents()
+        self.contents = registration.Contents(targets_gpu=self.carried != runtime.FORM_CPU)
         self.cpu_sites: set[str] = set()
 
     def text(self) -> str:

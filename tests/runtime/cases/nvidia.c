@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "core/mailbox.h"
+#include "devices/nvidia/mailbox.h"
 #include "openacc.h"
 
 #define HEAD ".version 6.4\n.target sm_70\n.address_size 64\n"

@@ -1,4 +1,4 @@
-"""Reads the names that a shared library defines, and edits what `ld -r` has joined."""
+"""Reads what a program or shared library defines and needs, and edits what `ld -r` has joined."""
 
 from __future__ import annotations
 
@@ -14,7 +14,9 @@ _SECTION_TABLE = struct.Struct("<40xQ10xHH")  # offset, size of an entry, count
 _SECTION = struct.Struct("<4xI16xQQII")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _RELOCATION = struct.Struct("<QII8x")  # offset, type, symbol
-_SYMBOLS, _RELOCATIONS, _DYNAMIC_SYMBOLS = 2, 4, 11
+_DYNAMIC_ENTRY = struct.Struct("<qQ")  # tag, value
+_SYMBOLS, _RELOCATIONS, _DYNAMIC, _DYNAMIC_SYMBOLS = 2, 4, 6, 11
+_NEEDED = 1
 _LOCAL_FUNCTION, _WEAK_FUNCTION, _WEAK, _HIDDEN = 0x02, 0x22, 2, 2
 
 
@@ -44,18 +46,39 @@ def _sections(data: bytes) -> list[_Section]:
     return [_Section(*_SECTION.unpack_from(data, table + i * entry_size)) for i in range(count)]
 
 
+def _string_at(data: bytes, start: int) -> str:
+    return data[start : data.index(0, start)].decode("latin-1")
+
+
 def _symbols(data: bytes, kind: int = _SYMBOLS) -> Iterator[_Symbol]:
     sections = _sections(data)
     for table in (section for section in sections if section.kind == kind):
         for at in range(table.offset, table.offset + table.size, _SYMBOL.size):
             fields = _SYMBOL.unpack_from(data, at)
             start = sections[table.link].offset + fields[0]
-            yield _Symbol(data[start : data.index(0, start)].decode("latin-1"), at, *fields)
+            yield _Symbol(_string_at(data, start), at, *fields)
 
 
 def defined_dynamic_symbols(path: str) -> set[str]:
     """Empty if the file is something else, such as a linker script."""
-    return {s.name for s in _symbols(read_bytes(path), _DYNAMIC_SYMBOLS) if s.section}
+    return dynamic_symbols(read_bytes(path))[0]
+
+
+def dynamic_symbols(data: bytes) -> tuple[set[str], set[str]]:
+    """Those that it exports, and those that it imports."""
+    symbols = list(_symbols(data, _DYNAMIC_SYMBOLS))
+    return {s.name for s in symbols if s.section}, {s.name for s in symbols if not s.section}
+
+
+def needed_libraries(data: bytes) -> list[str]:
+    sections = _sections(data)
+    return [
+        _string_at(data, sections[table.link].offset + value)
+        for table in sections
+        if table.kind == _DYNAMIC
+        for tag, value in _DYNAMIC_ENTRY.iter_unpack(data[table.offset : table.offset + table.size])
+        if tag == _NEEDED
+    ]
 
 
 def undefined_symbols(data: bytes) -> set[str]:

@@ -4,14 +4,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/checker.h"
 #include "core/errors.h"
+#include "core/gpu_part.h"
 #include "core/neighbours.h"
 #include "core/registry.h"
 #include "core/settings.h"
-#include "devices/nvidia/driver.h"
 #include "openmp/target.h"
 #include "profile/profile.h"
-#include "sanitizer/check.h"
 
 enum { MULTICORE, HOST, DISCRETE, SIMT, NVIDIA };
 
@@ -22,6 +22,8 @@ static const afrt_kind kinds[AFRT_KIND_COUNT] = {
     [SIMT] = {"simt", AFRT_SIMT, ACCFORT_FORM_SIMT, true, &afrt_cpu_ops},
     [NVIDIA] = {"nvidia", AFRT_NVIDIA, ACCFORT_FORM_PTX, true, &afrt_nvidia_ops},
 };
+
+const afrt_checker_ops *afrt_checker;
 
 static const afrt_kind *default_kind;
 static int64_t named_number; /* -1 without ACC_DEVICE_NUM */
@@ -41,7 +43,7 @@ const char *afrt_option_for(const afrt_kind *kind) {
 
 /* Data directives work without code, so one object that has some, or needs none, is enough. */
 static bool lacks_code(const afrt_kind *kind) {
-    return kind == &kinds[NVIDIA] && afrt_all_objects_lack(kind->form);
+    return kind == &kinds[NVIDIA] && (!afrt_has_gpu_part() || afrt_all_objects_lack(kind->form));
 }
 
 const afrt_kind *afrt_kind_called(const char *name) {
@@ -63,13 +65,15 @@ static const afrt_kind *find_name(const accfort_place *place, const char *source
 }
 
 static const afrt_kind *best_kind(void) {
-    if (afrt_checking) return &kinds[afrt_all_objects_have(ACCFORT_FORM_CPU) ? DISCRETE : SIMT];
+    if (afrt_checker) return &kinds[afrt_all_objects_have(ACCFORT_FORM_CPU) ? DISCRETE : SIMT];
     /* Opening it then says why there is no GPU. */
-    if (!afrt_all_objects_have(ACCFORT_FORM_CPU | ACCFORT_FORM_SIMT)) return &kinds[NVIDIA];
+    if (!afrt_all_objects_have(ACCFORT_FORM_CPU | ACCFORT_FORM_SIMT))
+        return find_name(NULL, "the default device", "nvidia");
     const afrt_kind *kind = &kinds[afrt_all_objects_have(ACCFORT_FORM_CPU) ? MULTICORE : SIMT];
-    if (!afrt_all_objects_have(ACCFORT_FORM_PTX)) return kind;
+    if (!afrt_has_gpu_part() || !afrt_all_objects_have(ACCFORT_FORM_PTX)) return kind;
     if (afrt_nvidia_ops.count()) return &kinds[NVIDIA];
-    if (afrt_cuda.is_broken) afrt_warning(NULL, "running on %s: %s", kind->name, afrt_cuda.trouble);
+    const char *fault = afrt_gpu_part.driver_fault();
+    if (fault) afrt_warning(NULL, "running on %s: %s", kind->name, fault);
     return kind;
 }
 
@@ -80,7 +84,7 @@ static void read_environment(void) {
         default_kind = find_name(NULL, "ACC_DEVICE_TYPE", name);
     else
         default_kind = best_kind();
-    if (afrt_checking && default_kind != &kinds[DISCRETE] && default_kind != &kinds[SIMT]) {
+    if (afrt_checker && default_kind != &kinds[DISCRETE] && default_kind != &kinds[SIMT]) {
         afrt_warning(NULL, "-fsanitize=acc runs on %s, not %s", best_kind()->name, name);
         default_kind = best_kind();
     }

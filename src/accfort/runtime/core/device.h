@@ -10,8 +10,9 @@
 #pragma GCC visibility push(hidden)
 
 /* The program's queue numbers are folded onto the first AFRT_OPENACC_QUEUES of a device's streams
- * of work. CUDA Fortran has the rest. */
+ * of work. CUDA's streams have the rest, and the last is its default stream. */
 enum { AFRT_SYNC = -1, AFRT_OPENACC_QUEUES = 32, AFRT_QUEUE_COUNT = 63 };
+enum { AFRT_DEFAULT_STREAM = AFRT_QUEUE_COUNT - 1 };
 typedef uint64_t afrt_queue_set;
 #define AFRT_ALL_QUEUES (UINT64_MAX >> (64 - AFRT_QUEUE_COUNT))
 /* A moment in the order in which work was queued. */
@@ -117,7 +118,7 @@ struct afrt_device {
     atomic_int cuda_flags, cache_preference;
 };
 
-extern const afrt_device_ops afrt_cpu_ops, afrt_nvidia_ops;
+extern const afrt_device_ops afrt_cpu_ops;
 
 extern afrt_device *_Atomic afrt_process_device;
 afrt_device *afrt_first_device(const accfort_place *place);

@@ -5,7 +5,6 @@
 #include "data/clauses.h"
 #include "data/packed_copies.h"
 #include "data/results.h"
-#include "devices/gpu.h"
 #include "profile/profile.h"
 
 /* ---- Queues ---- */

@@ -24,6 +24,8 @@ void afrt_check_addresses(afrt_thread *, const afrt_region *, const accfort_plac
 void afrt_init_device(const accfort_place *place, const afrt_kind *kind, int64_t number);
 /* ACCFORT_NO_DEVICE_NUM is every device of the kind. */
 void afrt_shut_down(const accfort_place *place, const afrt_kind *kind, int64_t number);
+/* Those of the thread's innermost region. */
+void afrt_release_temporaries(afrt_thread *, const accfort_place *);
 
 #pragma GCC visibility pop
 #endif

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "core/errors.h"
+#include "core/gpu_part.h"
 #include "core/neighbours.h"
 
 /* Address space only: pages are not backed until a kernel reaches them. */
@@ -23,7 +24,7 @@ __attribute__((used)) static void (*const needed_by_libgfortran[])(void) = {
 static void forget_thread(void *state) {
     afrt_thread *thread = state;
     afrt_free_scratch(thread);
-    afrt_free_block(thread);
+    if (thread->block) afrt_gpu_part.forget_thread(thread);
     free(thread->temporaries);
     free(thread->regions);
     free(thread->uses);

@@ -50,7 +50,6 @@ static inline void afrt_note_place(afrt_thread *thread, const accfort_place *pla
 /* Starts a detached thread with a stack large enough for kernels. */
 void afrt_start_thread(void *(*body)(void *), void *argument);
 void afrt_free_scratch(afrt_thread *thread);
-void afrt_free_block(afrt_thread *thread);
 
 #pragma GCC visibility pop
 #endif

@@ -1,7 +1,7 @@
 /* What the linker's --wrap leads to. gfortran's own deallocation must release CUDA memory, and
  * kernels run faster over arrays in huge pages. This is an archive member of its own, and names the
  * rest of the runtime only weakly: a program that just calls free() does not get it all. */
-#include "cudafor/cuda_device.h"
+#include "core/gpu_part.h"
 #include "data/managed.h"
 #include "data/packing.h"
 

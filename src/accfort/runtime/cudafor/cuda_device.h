@@ -4,12 +4,9 @@
 #ifndef AFRT_CUDA_DEVICE_H
 #define AFRT_CUDA_DEVICE_H
 
+#include "core/gpu_part.h"
 #include "devices/gpu.h"
 #include "profile/profile.h"
-
-#pragma GCC visibility push(default)
-#include "accfort_cuda.h"
-#pragma GCC visibility pop
 #pragma GCC visibility push(hidden)
 
 /* ---- Errors ---- */
@@ -39,9 +36,6 @@ const char *afrt_error_name(int code);
 const char *afrt_error_text(int code);
 
 /* ---- Devices ---- */
-
-/* CUDA's streams take the queues that OpenACC leaves. The last is the default stream. */
-enum { AFRT_DEFAULT_STREAM = AFRT_QUEUE_COUNT - 1 };
 
 enum { AFRT_LIMIT_COUNT = 7, AFRT_CACHE_PREFERENCES = 4 };
 enum { AFRT_STREAM_NON_BLOCKING = 1 };
@@ -172,7 +166,6 @@ int afrt_route_of(afrt_device *current, int64_t handle, afrt_route *);
 /* Of assignments and `!$cuf kernel` loops, by cudaforSetDefaultStream. */
 extern _Thread_local int64_t afrt_thread_stream;
 
-/* Gives the device's queues the order that CUDA's streams have. Called as it opens. */
 void afrt_add_cuda_streams(afrt_device *simt);
 
 /* ---- Memory ---- */
@@ -202,13 +195,6 @@ void afrt_forget_block_stream(int64_t stream);
 /* Frees the memory that the program allocated on the device, which is idle. */
 void afrt_reset_memory(afrt_device *);
 bool afrt_was_reset(const void *address);
-/* On simt: counts the block as free, but keeps its addresses from being used again. */
-void afrt_cpu_discard(afrt_device *, char *block, size_t bytes);
-
-/* For wrappers.c, which may be in another shared library. Each gives 0 for an address that
- * does not start a block. */
-__attribute__((visibility("default"))) int32_t accfort_cuda_free_if_ours(void *);
-__attribute__((visibility("default"))) int32_t accfort_cuda_realloc_if_ours(void **, size_t);
 
 /* ---- Module variables. Callers hold the device's lock. ---- */
 

@@ -1,6 +1,7 @@
 /* The blocks of device, managed and pinned memory that the program holds. */
+#include "core/checker.h"
 #include "cudafor/cuda_device.h"
-#include "sanitizer/check.h"
+#include "devices/cpu/device.h"
 
 enum { LEAST_ALIGNMENT = 64, FILTER_BITS = 14 };
 #define ALLOCATED (1 << ACCFORT_CUDA_DEVICE | 1 << ACCFORT_CUDA_MANAGED | 1 << ACCFORT_CUDA_PINNED)
@@ -32,7 +33,8 @@ static bool add_block(afrt_device *device, void *start, size_t bytes, int memory
     }
     pthread_mutex_unlock(&lock);
     if (!is_apart) free(block);
-    if (afrt_checking && is_apart && memory != ACCFORT_CUDA_DEVICE) afrt_check_shared(start, bytes);
+    if (afrt_checker && is_apart && memory != ACCFORT_CUDA_DEVICE)
+        afrt_checker->shared(start, bytes);
     return is_apart;
 }
 
@@ -123,7 +125,7 @@ static int release(afrt_cuda_block *block) {
     if (!code && current != device && current->kind == device->kind)
         code = cuda->await_device(current);
     if (code) return code;
-    if (afrt_checking && block->memory != ACCFORT_CUDA_DEVICE) afrt_check_released(start);
+    if (afrt_checker && block->memory != ACCFORT_CUDA_DEVICE) afrt_checker->released(start);
     if (block->memory == AFRT_REGISTERED)
         return cuda->unlock_pages ? cuda->unlock_pages(device, start) : 0;
     if (AFRT_RARELY(afrt_is_watched) && block->memory == ACCFORT_CUDA_MANAGED)

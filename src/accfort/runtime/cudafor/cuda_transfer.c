@@ -1,6 +1,6 @@
 /* Assignments to, from and within device memory. */
+#include "core/checker.h"
 #include "cudafor/cuda_device.h"
-#include "sanitizer/check.h"
 
 enum { TO, FROM };
 
@@ -204,10 +204,10 @@ static void tell_checker(const plan *p) {
     int64_t index[AFRT_MAX_RANK] = {0};
     char *at[2] = {p->start[TO], p->start[FROM]};
     if (is_dense_fill(p)) {
-        afrt_check_move(AFRT_SYNC, at[TO], NULL, p->run * (size_t)p->dims[0].count);
+        afrt_checker->move(AFRT_SYNC, at[TO], NULL, p->run * (size_t)p->dims[0].count);
         return;
     }
-    do afrt_check_move(AFRT_SYNC, at[TO], at[FROM], p->run);
+    do afrt_checker->move(AFRT_SYNC, at[TO], at[FROM], p->run);
     while (advance(p, 0, index, at));
 }
 
@@ -264,7 +264,7 @@ void accfort_cuda_transfer(const accfort_place *place, void *to, const void *fro
     }
     if (c.cuda->host_reaches_memory) {
         await(&c);
-        if (afrt_checking) tell_checker(&p);
+        if (afrt_checker) tell_checker(&p);
         afrt_work *work = AFRT_IF_WATCHED(work_of(&c, &p));
         assign_on_host(p);
         afrt_end_work(work);

@@ -1,7 +1,7 @@
 /* Module variables that are device, constant or managed. */
+#include "core/checker.h"
 #include "cudafor/cuda_device.h"
 #include "data/declare.h"
-#include "sanitizer/check.h"
 
 typedef struct afrt_variable {
     afrt_node node; /* starts at the address of its accfort_global */
@@ -48,7 +48,7 @@ static char *create(afrt_device *device, accfort_global *global, int memory) {
     unsigned flags = memory == ACCFORT_CUDA_MANAGED ? AFRT_ATTACH_GLOBAL : 0;
     check(global, afrt_allocate_block(device, &address, (size_t)global->size, memory, flags));
     afrt_keep_block(address, global);
-    if (afrt_checking) afrt_check_called(address, global->clause.name);
+    if (afrt_checker) afrt_checker->called(address, global->clause.name);
     write_bytes(device, global, address,
                 global->clause.flags & ACCFORT_FOLLOW ? NULL : global->address[0]);
     return address;

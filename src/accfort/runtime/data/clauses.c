@@ -2,10 +2,10 @@
  * find or create, count, copy in, attach; and detach, count, copy back, remove. */
 #include "data/clauses.h"
 
+#include "core/checker.h"
 #include "core/errors.h"
 #include "data/members.h"
 #include "data/uses.h"
-#include "sanitizer/check.h"
 
 static bool has_all(const use *u, uint64_t flags) { return (u->flags & flags) == flags; }
 
@@ -95,7 +95,7 @@ static void enter(const afrt_action *action, accfort_map *maps, size_t count, bo
         if (!mapping) continue;
         count_reference(u, dynamic);
         maps[u - uses].device = afrt_translate(mapping, (uintptr_t)u->base);
-        if (afrt_checking) afrt_check_named(mapping, u->map);
+        if (afrt_checker) afrt_checker->named(mapping, u->map);
         if (u->flags & ACCFORT_TO) copy_in(action, u, dynamic);
     }
     attach_all(action, uses, maps, count);

@@ -3,8 +3,8 @@
 #include "data/declare.h"
 
 #include "core/errors.h"
+#include "core/gpu_part.h"
 #include "core/registry.h"
-#include "cudafor/cuda_device.h"
 #include "data/managed.h"
 #include "data/parts.h"
 
@@ -229,7 +229,11 @@ static void map_global(const afrt_action *action, accfort_global *global) {
     afrt_mapping *mapping;
 
     if (clause->flags & (ACCFORT_CUDA_VARIABLE | ACCFORT_CUDA_MANAGED_VARIABLE)) {
-        afrt_map_cuda_variable(device, global);
+        if (afrt_has_gpu_part())
+            afrt_gpu_part.map_variable(device, global);
+        else if (device->kind->form != ACCFORT_FORM_CPU) /* an object of an early release */
+            afrt_fatal(&clause->place, "'%s' needs CUDA Fortran's part of the runtime, which this "
+                                       "program lacks; compile its file again", clause->name);
         return;
     }
     if (clause->flags & ACCFORT_DEVPTR || global->size <= 0) {
@@ -264,7 +268,7 @@ void afrt_begin_action(const afrt_action *queued) {
         afrt_catch_up(&action);
         while (device->globals_mapped < afrt_global_count())
             map_global(&action, afrt_global_at(device->globals_mapped++));
-        if (device->descriptors) afrt_refresh_cuda_variables(device);
+        if (device->descriptors) afrt_gpu_part.refresh_variables(device);
     }
     device->serial++;
 }

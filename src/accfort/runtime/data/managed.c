@@ -4,8 +4,8 @@
 
 #include <malloc.h>
 
-#include "accfort_cuda.h"
-#include "sanitizer/check.h"
+#include "core/checker.h"
+#include "core/gpu_part.h"
 
 enum { LEAST_CLASS = 6, MOST_CLASS = 17, CHUNK = 1 << 20 };
 
@@ -33,7 +33,7 @@ static chunk *chunk_at(const void *address) {
 
 static char *add_chunk(size_t bytes, int size_class, bool on_gpu) {
     void *start = NULL;
-    if (on_gpu ? accfort_cuda_allocate(NULL, &start, (int64_t)bytes, ACCFORT_CUDA_MANAGED)
+    if (on_gpu ? afrt_gpu_part.allocate(NULL, &start, (int64_t)bytes, ACCFORT_CUDA_MANAGED)
                : posix_memalign(&start, AFRT_CACHE_LINE, bytes))
         return NULL;
     chunk *added = afrt_allocate(sizeof *added);
@@ -77,7 +77,7 @@ void *accfort_managed_malloc(size_t bytes) {
     const afrt_kind *kind = afrt_current_kind();
     if (!kind->separate) return malloc(bytes);
     void *block = allocate(bytes, kind->type == AFRT_NVIDIA);
-    if (afrt_checking && block) afrt_check_shared(block, bytes);
+    if (afrt_checker && block) afrt_checker->shared(block, bytes);
     return block;
 }
 
@@ -108,7 +108,7 @@ static bool find_chunk(const void *address, chunk *found) {
 
 int32_t accfort_managed_free(void *block) {
     if (!block || !afrt_has_managed_memory) return false;
-    if (afrt_checking && find_chunk(block, &(chunk){0})) afrt_check_released(block);
+    if (afrt_checker && find_chunk(block, &(chunk){0})) afrt_checker->released(block);
     pthread_mutex_lock(&lock);
     chunk *home = chunk_at(block);
     bool is_large = home && !home->size_class;
@@ -122,7 +122,7 @@ int32_t accfort_managed_free(void *block) {
     pthread_mutex_unlock(&lock);
     if (is_large) {
         if (home->on_gpu)
-            accfort_cuda_free(block);
+            afrt_gpu_part.free(block);
         else
             free(block);
         free(home);
@@ -134,9 +134,9 @@ int32_t accfort_managed_realloc(void **block, size_t bytes) {
     chunk home;
     if (!afrt_has_managed_memory || !find_chunk(*block, &home)) return false;
     size_t had = home.size_class ? (size_t)1 << home.size_class : home.node.end - home.node.start;
-    if (bytes <= had && bytes > had / 2 && !afrt_checking) return true;
+    if (bytes <= had && bytes > had / 2 && !afrt_checker) return true;
     void *fresh = allocate(bytes, home.on_gpu);
-    if (afrt_checking && fresh) afrt_check_shared(fresh, bytes);
+    if (afrt_checker && fresh) afrt_checker->shared(fresh, bytes);
     /* gfortran does not look at the result. */
     if (!fresh) afrt_fatal(NULL, "cannot reallocate managed memory to %zu bytes", bytes);
     memcpy(fresh, *block, bytes < had ? bytes : had);

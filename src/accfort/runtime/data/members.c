@@ -1,7 +1,7 @@
 #include "data/members.h"
 
 #include "core/errors.h"
-#include "cudafor/cuda_device.h"
+#include "core/gpu_part.h"
 
 enum { TABLE_SIZE_FIELD = 8 }; /* where a polymorphic type's table holds the type's size */
 enum { ATTACH_ONLY = -1 };     /* as a member's `length` */
@@ -15,14 +15,14 @@ typedef struct {
 
 static void add(const search *s, const accfort_member *member, char *descriptor) {
     char *data;
-    afrt_cuda_block block;
     memcpy(&data, descriptor, sizeof data);
     afrt_members *found = s->found;
     bool only_attaches = member->length == ATTACH_ONLY || s->parent->flags & ACCFORT_NO_CREATE;
     found->may_grow |= !data;
     if (!found->wants_all) {
         if (!data || afrt_tree_at(&s->device->attachments, (uintptr_t)descriptor)) return;
-        if (afrt_find_block(data, &block) && block.memory < ACCFORT_CUDA_PINNED) return;
+        int memory = afrt_cuda_memory_at(data);
+        if (memory == ACCFORT_CUDA_DEVICE || memory == ACCFORT_CUDA_MANAGED) return;
         found->may_grow = true;
         if (only_attaches && !afrt_mapping_at(s->device, (uintptr_t)data)) return;
     }

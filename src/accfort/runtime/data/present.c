@@ -1,9 +1,9 @@
 #include "data/present.h"
 
+#include "core/checker.h"
 #include "core/errors.h"
 #include "data/members.h"
 #include "data/parts.h"
-#include "sanitizer/check.h"
 
 char *afrt_allocate_for(const afrt_action *action, const accfort_clause *clause,
                         const afrt_shape *shape, afrt_fill fill) {
@@ -26,7 +26,7 @@ afrt_mapping *afrt_add_mapping(const afrt_action *action, const accfort_clause *
     if (afrt_place_of(action, clause)) mapping->clause.place = *afrt_place_of(action, clause);
     afrt_tree_insert(&device->mappings, &mapping->host);
     atomic_store_explicit(&device->has_mappings, true, memory_order_relaxed);
-    if (afrt_checking) afrt_check_mapped(mapping);
+    if (afrt_checker) afrt_checker->mapped(mapping);
     return mapping;
 }
 
@@ -42,7 +42,7 @@ static void release_memory(afrt_device *device, const afrt_mapping *mapping) {
 
 void afrt_remove_mapping(const afrt_action *action, afrt_mapping *mapping) {
     afrt_device *device = action->device;
-    if (afrt_checking) afrt_check_unmapped(mapping);
+    if (afrt_checker) afrt_checker->unmapped(mapping);
     afrt_forget_attachments(device, mapping->host.start, mapping->host.end);
     afrt_tree_remove(&device->mappings, &mapping->host);
     atomic_store_explicit(&device->has_mappings, device->mappings.count, memory_order_relaxed);
@@ -68,7 +68,7 @@ bool afrt_widen_mapping(const afrt_action *action, afrt_mapping *mapping, const 
     mapping->host = (afrt_node){.start = start, .end = end};
     mapping->device = first;
     afrt_tree_insert(&device->mappings, &mapping->host);
-    if (afrt_checking) afrt_check_widened(mapping, old);
+    if (afrt_checker) afrt_checker->widened(mapping, old);
     return true;
 }
 
@@ -85,7 +85,7 @@ char *afrt_host_address(afrt_device *device, const char *address) {
 
 void afrt_touch(const afrt_action *action, afrt_mapping *mapping) {
     /* To the checker, only the program's own waits may order its work. */
-    if (action->queue == AFRT_SYNC || afrt_checking) return;
+    if (action->queue == AFRT_SYNC || afrt_checker) return;
     afrt_device *device = action->device;
     mapping->queues &= device->ops->may_be_busy(device);
     mapping->queues |= afrt_queue_bit(action->queue);

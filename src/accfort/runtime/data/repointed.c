@@ -1,7 +1,7 @@
 #include "data/repointed.h"
 
 #include "core/errors.h"
-#include "cudafor/cuda_device.h"
+#include "core/gpu_part.h"
 #include "data/declare.h"
 #include "data/managed.h"
 #include "data/members.h"
@@ -152,8 +152,7 @@ static char *host_address(afrt_device *device, char *address, const afrt_origin 
     if (!address) return NULL;
     for (size_t i = 0; i < count; i++)
         if (origins[i].device == address) return origins[i].host;
-    afrt_cuda_block block;
-    if (afrt_is_managed(device, address) || afrt_find_block(address, &block) ||
+    if (afrt_is_managed(device, address) || afrt_cuda_memory_at(address) != AFRT_NOT_CUDA_MEMORY ||
         afrt_tree_at(&device->blocks, (uintptr_t)address)) {
         char *mapped = afrt_host_address(device, address);
         return mapped ? mapped : address;

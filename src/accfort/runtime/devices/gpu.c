@@ -1,19 +1,10 @@
 /* The entry points that the GPU form of a compute construct calls. */
 #include "devices/gpu.h"
 
+#include "core/checker.h"
 #include "core/directives.h"
 #include "cudafor/cuda_device.h"
 #include "data/clauses.h"
-#include "sanitizer/check.h"
-
-/* Above this, filling would back pages that the kernel may never touch. */
-enum { LARGEST_POISONED_TEMPORARY = 1 << 20 };
-
-typedef struct afrt_temporary {
-    afrt_device *device;
-    char *block;
-    size_t bytes, depth;
-} temporary;
 
 afrt_kernel_state *afrt_state_of_kernel(accfort_gpu_kernel *kernel) {
     void *state = __atomic_load_n(&kernel->cache, __ATOMIC_ACQUIRE);
@@ -30,7 +21,7 @@ afrt_kernel_state *afrt_state_of_kernel(accfort_gpu_kernel *kernel) {
 
 int64_t accfort_wants_gpu_form(int64_t forms) {
     /* The checker follows the loops of the CPU form. */
-    int64_t wanted = afrt_checking ? ACCFORT_FORM_CPU : afrt_current_kind()->form;
+    int64_t wanted = afrt_checker ? ACCFORT_FORM_CPU : afrt_current_kind()->form;
     return wanted == ACCFORT_FORM_PTX || !(forms & ACCFORT_FORM_CPU) ||
            (wanted == ACCFORT_FORM_SIMT && forms & ACCFORT_FORM_SIMT);
 }
@@ -134,49 +125,6 @@ int64_t accfort_gpu_allow_shared(accfort_gpu_kernel *kernel, int64_t bytes) {
     if (bytes <= 0 || bytes > most) return 0;
     afrt_state_of_kernel(kernel)->allowed_shared = bytes;
     return 1;
-}
-
-/* ---- Temporaries ---- */
-
-void *accfort_temporary(const accfort_place *place, int64_t bytes) {
-    afrt_thread *thread = afrt_self();
-    afrt_device *device = afrt_innermost_region(thread, place)->device;
-    afrt_note_place(thread, place);
-    size_t size = bytes > 0 ? (size_t)bytes : 1;
-    afrt_fill fill = size <= LARGEST_POISONED_TEMPORARY ? AFRT_FILL_POISON : AFRT_FILL_NONE;
-    char *block = device->ops->allocate(device, size, 0, fill);
-    if (!block) {
-        afrt_error(place, "no device memory left for this region's private data");
-        afrt_note(place, "it needs %zu bytes, and %zu of %zu are free", size,
-                  device->ops->free_memory(device), device->memory);
-        afrt_exit_failed();
-    }
-    if (thread->temporary_count == thread->temporary_capacity) {
-        thread->temporary_capacity = 2 * thread->temporary_capacity + 8;
-        thread->temporaries =
-            afrt_reallocate(thread->temporaries, thread->temporary_capacity * sizeof(temporary));
-    }
-    thread->temporaries[thread->temporary_count++] =
-        (temporary){device, block, size, thread->depth};
-    return block;
-}
-
-static char *release_newest(afrt_thread *thread) {
-    temporary *t = &thread->temporaries[--thread->temporary_count];
-    t->device->ops->release(t->device, t->block, t->bytes);
-    return t->block;
-}
-
-void accfort_release_temporary(void *block) {
-    afrt_thread *thread = afrt_self();
-    while (thread->temporary_count && release_newest(thread) != block) continue;
-}
-
-void afrt_release_temporaries(afrt_thread *thread, const accfort_place *place) {
-    afrt_note_place(thread, place);
-    while (thread->temporary_count &&
-           thread->temporaries[thread->temporary_count - 1].depth == thread->depth)
-        release_newest(thread);
 }
 
 void accfort_fetch(const accfort_place *place, void *to, const void *from, int64_t bytes) {

@@ -28,8 +28,6 @@ int64_t afrt_allowed_shared(accfort_gpu_kernel *kernel);
 
 _Noreturn void afrt_refuse_kernel(const afrt_device *, const accfort_place *);
 void afrt_require_code(const afrt_device *, const accfort_gpu_kernel *);
-/* Those of the thread's innermost region. */
-void afrt_release_temporaries(afrt_thread *, const accfort_place *);
 
 #pragma GCC visibility pop
 #endif

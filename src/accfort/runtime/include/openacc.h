@@ -73,8 +73,8 @@ ACCFORT_C(int, wait_any_device, (int count, int wait_arg[], int dev_num));
 ACCFORT_C(int, get_default_async, (void));
 ACCFORT_C(void, set_default_async, (int async_arg));
 /* A CUstream, which is a cudaStream_t too. On other devices these give 0 and do nothing. */
-ACCFORT_C(void *, get_cuda_stream, (int async_arg));
-ACCFORT_C(int, set_cuda_stream, (int async_arg, void *stream));
+void *acc_get_cuda_stream(int async_arg) __asm__("accfort_c_get_cuda_stream");
+int acc_set_cuda_stream(int async_arg, void *stream) __asm__("accfort_c_set_cuda_stream");
 
 /* ---- Data ---- */
 

@@ -1,9 +1,6 @@
 /* The routines of openacc.h. Each passes its arguments on as Fortran would. */
-#include "openacc/api.h"
+#include "openacc/api_c.h"
 
-/* Each also has the standard's own name, for `bind(C)` interfaces. Those would otherwise find
- * libgomp's routine in an OpenMP program, which knows nothing of our data and queues. */
-#define ALIAS(alias, name) __asm__(".weak acc_" #alias "\n.set acc_" #alias ", accfort_c_" #name)
 #define ACCFORT_C(type, name, parameters) \
     ALIAS(name, name);                    \
     type acc_##name parameters __asm__("accfort_c_" #name)
@@ -13,29 +10,6 @@ ALIAS(pcopyin, copyin);
 ALIAS(present_or_copyin, copyin);
 ALIAS(pcreate, create);
 ALIAS(present_or_create, create);
-
-typedef afrt_integer integer;
-
-#define INTEGER(value)                                                          \
-    (&(afrt_descriptor){.base = (char *)&(int64_t){(int64_t)(value)},           \
-                        .element_size = sizeof(int64_t), .type = ACCFORT_INTEGER})
-
-/* Declares the procedure where it is called, since nothing else in C calls it. */
-#define FORTRAN(type, name, parameters) \
-    __extension__({ extern type accfort_##name##_ parameters; accfort_##name##_; })
-
-/* Routines of one, two or three integers. `result` is `return` or nothing. */
-#define ROUTINE_1(type, result, name, procedure, A) \
-    type acc_##name(A a) { result FORTRAN(type, procedure, (integer))(INTEGER(a)); }
-#define ROUTINE_2(type, result, name, procedure, A, B)                               \
-    type acc_##name(A a, B b) {                                                      \
-        result FORTRAN(type, procedure, (integer, integer))(INTEGER(a), INTEGER(b)); \
-    }
-#define ROUTINE_3(type, result, name, procedure, A, B, C)                                    \
-    type acc_##name(A a, B b, C c) {                                                         \
-        result FORTRAN(type, procedure, (integer, integer, integer))(INTEGER(a), INTEGER(b), \
-                                                                     INTEGER(c));            \
-    }
 
 /* ---- Devices ---- */
 
@@ -70,18 +44,12 @@ ROUTINE_1(void, , wait_all_device, wait_all_device, int)
 ROUTINE_1(void, , wait_all_async, wait_all_async, int)
 ROUTINE_2(void, , wait_all_device_async, wait_all_device_async, int, int)
 ROUTINE_1(void, , set_default_async, set_default_queue, int)
-ROUTINE_1(void *, return, get_cuda_stream, get_cuda_stream, int)
 
 int acc_async_test_all(void) { return FORTRAN(int32_t, async_test_all, (void))(); }
 
 void acc_wait_all(void) { FORTRAN(void, wait_all, (void))(); }
 
 int acc_get_default_async(void) { return FORTRAN(int32_t, get_default_queue, (void))(); }
-
-int acc_set_cuda_stream(int async, void *stream) {
-    FORTRAN(void, set_cuda_stream, (integer, integer))(INTEGER(async), INTEGER((intptr_t)stream));
-    return afrt_current_device(afrt_self())->ops->set_stream != NULL;
-}
 
 /* C counts positions from 0. */
 static int await_any(const accfort_place *place, int count, int *queues, integer number) {

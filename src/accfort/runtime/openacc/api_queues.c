@@ -1,6 +1,6 @@
 /* The API routines for queues. Where an argument is NULL below, the routine does not have it. */
+#include "core/checker.h"
 #include "openacc/api.h"
-#include "sanitizer/check.h"
 
 #include <unistd.h>
 
@@ -20,8 +20,8 @@ static afrt_queue_set queues_of(const accfort_place *place, const afrt_device *d
 static bool is_idle(const accfort_place *place, afrt_integer wait_arg, afrt_integer dev_num) {
     afrt_device *device = device_of(place, dev_num);
     afrt_queue_set queues = queues_of(place, device, wait_arg);
-    if (afrt_checking && !afrt_check_poll(queues, AFRT_NOW)) return false;
-    if (afrt_checking) device->ops->wait(device, AFRT_SYNC, queues, AFRT_NOW);
+    if (afrt_checker && !afrt_checker->poll(queues, AFRT_NOW)) return false;
+    if (afrt_checker) device->ops->wait(device, AFRT_SYNC, queues, AFRT_NOW);
     return !(device->ops->busy(device) & queues);
 }
 
@@ -100,7 +100,7 @@ int32_t afrt_await_any(const accfort_place *place, afrt_integer count,
             if (async == ACCFORT_ASYNC_SYNC) continue;
             any = true;
             afrt_queue_set queue = afrt_queue_bit(afrt_queue_of(place, device, async));
-            if (afrt_checking) device->ops->wait(device, AFRT_SYNC, queue, AFRT_NOW);
+            if (afrt_checker) device->ops->wait(device, AFRT_SYNC, queue, AFRT_NOW);
             if (!(device->ops->busy(device) & queue)) return (int32_t)i + 1;
         }
         if (!any) return -1;
@@ -114,21 +114,6 @@ AFRT_PROCEDURE(int32_t, wait_any, (afrt_integer count, afrt_descriptor *queues))
 AFRT_PROCEDURE(int32_t, wait_any_device,
                (afrt_integer count, afrt_descriptor *queues, afrt_integer number)) {
     return afrt_await_any(AFRT_ROUTINE(wait_any_device), count, queues, number);
-}
-
-AFRT_PROCEDURE(void *, get_cuda_stream, (afrt_integer async_arg)) {
-    const accfort_place *place = AFRT_ROUTINE(get_cuda_stream);
-    afrt_device *device = afrt_device_for(place);
-    int queue = afrt_queue_of(place, device, AFRT_VALUE(async_arg));
-    return device->ops->get_stream ? device->ops->get_stream(device, queue) : NULL;
-}
-
-AFRT_PROCEDURE(void, set_cuda_stream, (afrt_integer async_arg, afrt_integer stream)) {
-    const accfort_place *place = AFRT_ROUTINE(set_cuda_stream);
-    afrt_device *device = afrt_device_for(place);
-    int queue = afrt_queue_of(place, device, AFRT_VALUE(async_arg));
-    void *handle = (void *)(intptr_t)AFRT_VALUE(stream);
-    if (device->ops->set_stream) device->ops->set_stream(device, queue, handle);
 }
 
 AFRT_PROCEDURE(int32_t, get_default_queue, (void)) { return (int32_t)afrt_self()->default_async; }

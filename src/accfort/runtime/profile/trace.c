@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <stdio_ext.h>
 
-#include "cudafor/cuda_device.h"
-
 /* A queue of a device, a thread's synchronous work on a device, or the thread itself. */
 typedef struct {
     const afrt_device *device;

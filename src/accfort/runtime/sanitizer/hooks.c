@@ -5,14 +5,31 @@
  * So a link needs no option, and a real ThreadSanitizer is left alone. */
 #include "sanitizer/host.h"
 
-bool afrt_checking;
+static const afrt_checker_ops ops = {
+    .allocated = afrt_check_allocated,
+    .shared = afrt_check_shared,
+    .called = afrt_check_called,
+    .released = afrt_check_released,
+    .mapped = afrt_check_mapped,
+    .widened = afrt_check_widened,
+    .unmapped = afrt_check_unmapped,
+    .named = afrt_check_named,
+    .copy = afrt_check_copy,
+    .move = afrt_check_move,
+    .kernel_begin = afrt_check_kernel_begin,
+    .give_up = afrt_check_give_up,
+    .kernel_end = afrt_check_kernel_end,
+    .mark = afrt_check_mark,
+    .wait = afrt_check_wait,
+    .poll = afrt_check_poll,
+};
 
 /* A constructor of each object, which runs before all others. */
 void HOOK(__tsan_init)(void) {
-    if (afrt_checking) return;
+    if (afrt_checker) return;
     afrt_watched = calloc(AFRT_WATCH_SIZE, sizeof *afrt_watched);
     if (!afrt_watched) afrt_fatal(NULL, "no host memory left for -fsanitize=acc");
-    afrt_checking = true;
+    afrt_checker = &ops;
     afrt_start_reports();
 }
 

@@ -238,7 +238,7 @@ __attribute__((noinline)) static void check_in_full(afrt_where where, uintptr_t 
 
 void afrt_check_host(afrt_where where, const void *address, size_t bytes, bool writes) {
     uintptr_t start = (uintptr_t)address, end = start + bytes;
-    if (!bytes || !afrt_checking) return;
+    if (!bytes || !afrt_checker) return;
     const view *v = view_for(by_page, start);
     if (afrt_only_thread != &afrt_is_in_checked_kernel ||
         !(shows(v, start, end) || shows(v = view_for(by_word, start), start, end)))

@@ -30,6 +30,7 @@ class Contents:
     ptx: str | None = None
     gpu_kernels: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)  # symbols that the link must find
+    targets_gpu: bool = False  # or simt; unlike `forms`, whether or not it has device code
 
 
 def _define_slot(module: ModuleWriter, op: acc.Global, clause: str) -> str:
@@ -64,7 +65,17 @@ def _counted(module: ModuleWriter, items: list[str]) -> tuple[str, str]:
     return f"i64 {len(items)}", f"ptr {listed}"
 
 
+def _choose_runtime_parts(module: ModuleWriter, contents: Contents) -> None:
+    """Tells the linker whether to take the runtime's GPU part; see runtime/devices/gpu_part.c."""
+    clauses = (op.data_clause for op in module.module.body.ops if isinstance(op, acc.Global))
+    if contents.targets_gpu or any(clause and clause.startswith("cuf_") for clause in clauses):
+        contents.references.append(module.declare("accfort_gpu_launch", "void", ["ptr"]))
+    elif contents.forms == runtime.FORM_CPU:
+        module.definitions.append("@accfort_gpu_is_optional = weak hidden constant i8 0")
+
+
 def define(module: ModuleWriter, contents: Contents) -> None:
+    _choose_runtime_parts(module, contents)
     slots = []
     for op in module.module.body.ops:
         if isinstance(op, acc.Global) and op.data_clause:

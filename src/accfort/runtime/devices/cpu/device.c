@@ -1,13 +1,12 @@
 /* The devices host, multicore, discrete and simt. The first two need memory only for `capture` and
  * acc_malloc, and are never given a queue. */
+#include "core/checker.h"
 #include "core/errors.h"
+#include "core/gpu_part.h"
 #include "core/processor.h"
 #include "core/settings.h"
-#include "cudafor/cuda_device.h"
-#include "devices/cpu/streams.h"
-#include "devices/simt/simt.h"
+#include "devices/cpu/device.h"
 #include "profile/profile.h"
-#include "sanitizer/check.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -52,13 +51,13 @@ static void cpu_open(afrt_device *device) {
     device->memory = afrt_physical_memory();
     if (device->separate)
         device->memory = afrt_setting_bytes("ACCFORT_DEVICE_MEMORY", device->memory);
-    if (type == AFRT_SIMT) afrt_add_cuda_streams(device);
+    if (type == AFRT_SIMT && afrt_has_gpu_part()) afrt_gpu_part.add_streams(device);
 }
 
 afrt_streams *afrt_cpu_streams(afrt_device *device) { return state_of(device)->streams; }
 
 static afrt_mark cpu_mark(afrt_device *device) {
-    if (afrt_checking) return afrt_check_mark();
+    if (afrt_checker) return afrt_checker->mark();
     return afrt_streams_mark(state_of(device)->streams);
 }
 
@@ -67,7 +66,7 @@ static afrt_queue_set cpu_busy(afrt_device *device) {
 }
 
 static void cpu_wait(afrt_device *device, int queue, afrt_queue_set awaited, afrt_mark mark) {
-    if (afrt_checking) afrt_check_wait(queue, awaited, mark);
+    if (afrt_checker) afrt_checker->wait(queue, awaited, mark);
     cpu_state *state = state_of(device);
     afrt_streams_wait(state->streams, queue, awaited, mark);
     if (queue == AFRT_SYNC && state->raised)
@@ -111,13 +110,13 @@ static char *cpu_allocate(afrt_device *device, size_t bytes, uintptr_t like, afr
     block[-1] = (char)(block - raw);
     if (fill == AFRT_FILL_POISON) poison(block, bytes);
     if (fill == AFRT_FILL_ZERO) memset(block, 0, bytes);
-    if (afrt_checking) afrt_check_allocated(block, bytes, fill);
+    if (afrt_checker) afrt_checker->allocated(block, bytes, fill);
     if (AFRT_RARELY(afrt_is_watched)) afrt_watch_allocation(device, block, bytes);
     return block;
 }
 
 static void free_block(cpu_state *state, char *block, size_t bytes) {
-    if (afrt_checking) afrt_check_released(block);
+    if (afrt_checker) afrt_checker->released(block);
     free(block - block[-1]);
     state->used -= bytes;
 }
@@ -165,7 +164,7 @@ static void cpu_release(afrt_device *device, char *block, size_t bytes) {
 /* A kernel that still uses it faults, or reads poison, and harms no other data. */
 void afrt_cpu_discard(afrt_device *device, char *block, size_t bytes) {
     if (AFRT_RARELY(afrt_is_watched)) afrt_watch_release(block);
-    if (afrt_checking) afrt_check_released(block);
+    if (afrt_checker) afrt_checker->released(block);
     size_t page = (size_t)sysconf(_SC_PAGESIZE), head = -(uintptr_t)block % page;
     if (head > bytes) head = bytes;
     size_t whole = (bytes - head) / page * page;
@@ -231,8 +230,8 @@ static bool should_capture(afrt_streams *streams, afrt_direction direction, cons
 static void cpu_copy(afrt_device *device, int queue, afrt_direction direction, char *to,
                      const char *from, const afrt_shape *shape) {
     afrt_work *work = AFRT_IF_WATCHED(afrt_copy_work(device, queue, direction, shape));
-    if (afrt_checking) afrt_check_copy(queue, direction, to, from, shape);
-    if (queue == AFRT_SYNC || afrt_checking) {
+    if (afrt_checker) afrt_checker->copy(queue, direction, to, from, shape);
+    if (queue == AFRT_SYNC || afrt_checker) {
         copy_now(direction, to, from, shape);
         afrt_end_work(work);
         return;
@@ -299,7 +298,7 @@ typedef struct {
 static void run_kernel(afrt_device *device, const any_request *request) {
     bool has_slots = take_slots(device);
     if (request->gpu.kernel)
-        afrt_run_blocks(&device->venue, &request->gpu);
+        afrt_gpu_part.run_blocks(&device->venue, &request->gpu);
     else
         afrt_run(&device->venue, &request->cpu);
     if (!has_slots) return;
@@ -328,10 +327,10 @@ static void submit(afrt_device *device, int queue, const any_request *request,
     afrt_work *work = AFRT_IF_WATCHED(request->gpu.kernel
                                           ? afrt_gpu_launch_work(device, queue, &request->gpu)
                                           : afrt_launch_work(device, queue, request->cpu.kernel));
-    if (queue == AFRT_SYNC || afrt_checking) {
-        if (afrt_checking) afrt_check_kernel_begin(queue, &request->gpu);
+    if (queue == AFRT_SYNC || afrt_checker) {
+        if (afrt_checker) afrt_checker->kernel_begin(queue, &request->gpu);
         run_kernel(device, request);
-        if (afrt_checking) afrt_check_kernel_end();
+        if (afrt_checker) afrt_checker->kernel_end();
         afrt_end_work(work);
         return;
     }

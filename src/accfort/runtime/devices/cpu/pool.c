@@ -9,12 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/checker.h"
 #include "core/errors.h"
 #include "core/neighbours.h"
 #include "core/processor.h"
 #include "core/settings.h"
 #include "core/thread.h"
-#include "sanitizer/check.h"
 
 enum {
     /* With less than this to do, a thread saves less time than it takes to start and join. */
@@ -185,7 +185,7 @@ static size_t last_cache_bytes(void) {
 static void set_up(void) {
     int cores = afrt_own_cores();
     pool.size = (int)afrt_setting_integer("ACC_NUM_CORES", 1, MOST_THREADS, cores);
-    if (afrt_checking) pool.size = 1;
+    if (afrt_checker) pool.size = 1;
     pool.crowded = pool.size > cores;
     afrt_setting_integer("ACCFORT_HUGE_PAGES", 0, 1, 1); /* wrappers.c cannot refuse a bad one */
     pool.grain = afrt_setting_integer("ACCFORT_GRAIN", 0, INT32_MAX, DEFAULT_GRAIN);

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "core/checker.h"
 #include "core/errors.h"
 #include "profile/profile.h"
-#include "sanitizer/check.h"
 
 /* The host waits beyond this, so that a loop that never waits cannot fill memory with tasks. */
 enum { LONGEST_QUEUE = 4096 };
@@ -55,7 +55,7 @@ static void *serve(void *argument) {
 }
 
 void afrt_streams_submit(afrt_streams *streams, int index, afrt_task *task) {
-    if (afrt_checking) {
+    if (afrt_checker) {
         task->run(task);
         free(task);
         return;

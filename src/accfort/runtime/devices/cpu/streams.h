@@ -18,7 +18,6 @@ typedef struct afrt_task {
 typedef struct afrt_streams afrt_streams;
 
 afrt_streams *afrt_streams_create(void);
-afrt_streams *afrt_cpu_streams(afrt_device *device);
 void afrt_streams_submit(afrt_streams *streams, int queue, afrt_task *task);
 afrt_mark afrt_streams_mark(afrt_streams *streams);
 afrt_queue_set afrt_streams_busy(afrt_streams *streams);

@@ -2,7 +2,8 @@
 #ifndef AFRT_NVIDIA_H
 #define AFRT_NVIDIA_H
 
-#include "core/mailbox.h"
+#include "core/gpu_part.h"
+#include "devices/nvidia/mailbox.h"
 #include "devices/gpu.h"
 #include "devices/nvidia/driver.h"
 #include "profile/profile.h"

@@ -1,11 +1,11 @@
 /* CUDA's streams, events and memory on the device simt. */
+#include "core/checker.h"
 #include "cudafor/cuda_device.h"
-#include "sanitizer/check.h"
 
 #include <time.h>
 
 #include "cudafor/cuda_attributes.h"
-#include "devices/cpu/streams.h"
+#include "devices/cpu/device.h"
 
 enum { ALIGNMENT = 256, LARGEST_FILL_STEP = 16 << 10 };
 
@@ -147,8 +147,8 @@ static int destroy_stream(afrt_cuda_stream *stream) {
 
 static int await_queue(afrt_device *device, int queue, bool waits) {
     afrt_queue_set awaited = predecessors(device, real_queue(device, queue));
-    if (!waits && !afrt_checking) return afrt_cpu_ops.busy(device) & awaited ? AFRT_NOT_READY : 0;
-    if (!waits && !afrt_check_poll(awaited, AFRT_NOW)) return AFRT_NOT_READY;
+    if (!waits && !afrt_checker) return afrt_cpu_ops.busy(device) & awaited ? AFRT_NOT_READY : 0;
+    if (!waits && !afrt_checker->poll(awaited, AFRT_NOW)) return AFRT_NOT_READY;
     afrt_cpu_ops.wait(device, AFRT_SYNC, awaited, AFRT_NOW);
     return 0;
 }
@@ -213,7 +213,7 @@ static int record(afrt_cuda_event *event, int queue) {
     afrt_device *device = event->device;
     stamp *s = afrt_allocate(sizeof *s);
     *s = (stamp){.holders = 2, .queue = real_queue(device, queue)};
-    if (afrt_checking || await_queue(device, queue, false) == AFRT_NOT_READY) {
+    if (afrt_checker || await_queue(device, queue, false) == AFRT_NOT_READY) {
         stamp_task *task = afrt_allocate(sizeof *task);
         *task = (stamp_task){{.run = run_stamp}, s};
         submit(device, queue, &task->task);
@@ -242,9 +242,9 @@ static int64_t time_of(afrt_cuda_event *event) {
 }
 
 static int await_event(afrt_cuda_event *event, bool waits) {
-    if (afrt_checking && !waits) {
+    if (afrt_checker && !waits) {
         stamp *s = hold(event);
-        waits = afrt_check_poll(afrt_queue_bit(s->queue), s->mark);
+        waits = afrt_checker->poll(afrt_queue_bit(s->queue), s->mark);
         let_go(s);
         if (!waits) return AFRT_NOT_READY;
     }
@@ -296,12 +296,12 @@ static void run_copy(afrt_task *task) { copy_now(&((rows_task *)task)->rows); }
 static void check_rows(afrt_device *device, int queue, const afrt_rows *r, bool fills) {
     queue = prepare(device, queue);
     for (size_t i = 0; i < r->count; i++)
-        afrt_check_move(queue, r->to + i * r->to_pitch, fills ? NULL : r->from + i * r->from_pitch,
-                        r->width);
+        afrt_checker->move(queue, r->to + i * r->to_pitch,
+                           fills ? NULL : r->from + i * r->from_pitch, r->width);
 }
 
 static int copy(afrt_device *device, int queue, const afrt_rows *rows, bool waits) {
-    if (afrt_checking) check_rows(device, queue, rows, false);
+    if (afrt_checker) check_rows(device, queue, rows, false);
     afrt_work *work = afrt_rows_work(device, real_queue(device, queue), rows, false);
     if (waits) {
         await_queue(device, queue, true);
@@ -334,7 +334,7 @@ static void run_fill(afrt_task *task) {
 }
 
 static int fill(afrt_device *device, int queue, const afrt_rows *rows, size_t pattern_bytes) {
-    if (afrt_checking) check_rows(device, queue, rows, true);
+    if (afrt_checker) check_rows(device, queue, rows, true);
     rows_task *task = afrt_allocate(sizeof *task + pattern_bytes);
     *task = (rows_task){{.run = run_fill}, *rows, pattern_bytes};
     task->task.work = afrt_rows_work(device, real_queue(device, queue), rows, true);

@@ -6,10 +6,10 @@
 #include <sched.h>
 #include <stdio.h>
 
+#include "core/checker.h"
 #include "core/errors.h"
 #include "devices/gpu.h"
 #include "devices/simt/fibers.h"
-#include "sanitizer/check.h"
 
 enum {
     WARP = AFRT_WARP_SIZE,
@@ -192,7 +192,7 @@ static int next_warp(block *b, int current) {
     uint32_t later = b->ready_warps & ~first_bits(current + 1);
     if (b->ready_warps) return __builtin_ctz(later ? later : b->ready_warps);
     if (!b->arrived) return -1;
-    if (afrt_checking) return ready_living(b);
+    if (afrt_checker) return ready_living(b);
     for (int i = 0; b->arrived < b->size; i++)
         if (!(b->warps[i / WARP].living & bit((unsigned)i % WARP)))
             refuse_wait(b->first_arrival, "barrier", &b->threads[i]);
@@ -314,7 +314,6 @@ static void check_guard(const accfort_gpu_request *request, const char *after, c
 
 void afrt_free_block(afrt_thread *thread) {
     block *b = thread->block;
-    if (!b) return;
     for (int i = 0; i < b->fiber_count; i++) afrt_destroy_fiber(&b->threads[i].fiber);
     free(b->threads);
     free(b->shared);
@@ -397,7 +396,7 @@ static void *help(void *argument) {
 /* A GPU runs many blocks at once, so the running one may be waiting for any of these. They need a
  * CPU thread of their own, since shared memory is thread-local. */
 static void start_later_blocks(range *own) {
-    if (afrt_checking && own->next < own->end) afrt_check_give_up();
+    if (afrt_checker && own->next < own->end) afrt_checker->give_up();
     if (!own->has_helper && own->next < own->end)
         own->has_helper = !pthread_create(&own->helper, NULL, help, own);
 }

@@ -1,4 +1,4 @@
-#include "core/mailbox.h"
+#include "devices/nvidia/mailbox.h"
 
 #include <search.h>
 

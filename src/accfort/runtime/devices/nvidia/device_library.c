@@ -2,7 +2,7 @@
  *
  * The preprocessor turns this into one string, so that the layouts and codes are the host's. A
  * loop that waits for another thread relies on sm_70, where each makes progress by itself. */
-#include "core/mailbox.h"
+#include "devices/nvidia/mailbox.h"
 
 #define QUOTE(...) #__VA_ARGS__ "\n"
 #define PTX(...) QUOTE(__VA_ARGS__)
