@@ -23,8 +23,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from accfort.diagnostics import CompileError, Report
-from accfort.expand.cuda.operands import Operand, data_path, operand_of
-from accfort.expand.cuda.splicing import spliced
+from accfort.expand.operands import Operand, data_path, operand_of
+from accfort.expand.splicing import spliced
 from accfort.expand.statement_blocks import (
     Block,
     Inexpressible,

@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda.operands import operand_of
+from accfort.expand.operands import operand_of
 from accfort.expand.statement_blocks import (
     Block,
     Inexpressible,

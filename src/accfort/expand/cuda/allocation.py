@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from accfort.diagnostics import CompileError
 from accfort.expand.cuda import assignments
-from accfort.expand.cuda.operands import Operand, data_path
 from accfort.expand.cuda.reads import Reads
-from accfort.expand.cuda.splicing import spliced
 from accfort.expand.cuda.steps import Bounds, ask, bounds_of, check_copyable, colons
+from accfort.expand.operands import Operand, data_path
+from accfort.expand.splicing import spliced
 from accfort.fortran.cuda import data
 from accfort.fortran.semantics.symbols import Attribute
 from accfort.fortran.source.patterns import Pattern, split

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda.operands import Operand, data_path, operand_of
+from accfort.expand.cuda import suitability
+from accfort.expand.cuda.reads import Reads
 from accfort.expand.cuda.steps import ask, bounds_of, error_stop
+from accfort.expand.cuda.suitability import Dummy
+from accfort.expand.operands import Operand, data_path, operand_of
 from accfort.fortran.cuda import data
 from accfort.fortran.cuda.launches import not_contiguous
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.symbols import (
     Attribute,
-    Category,
     Intent,
     Procedure,
     ShapeKind,
@@ -23,10 +24,6 @@ from accfort.fortran.semantics.symbols import (
 from accfort.fortran.syntax import nodes
 from accfort.fortran.syntax.nodes import Node
 
-if TYPE_CHECKING:
-    from accfort.expand.cuda.reads import Reads
-
-Dummy = Variable | Procedure | None
 _LIBRARIES = ("cuda", "mpi", "pmpi", "openacc", "acc_", "accfort_cuda")
 
 
@@ -52,20 +49,6 @@ def dummies_for(
     ]
 
 
-def distance(memory: str | None, dummy: Dummy) -> int | None:
-    """How well data in this memory suits the dummy: 0 is best, and None is not at all."""
-    if not isinstance(dummy, Variable):
-        return 0
-    wanted = "device" if dummy.cuda in data.ON_DEVICE else dummy.cuda
-    given = "device" if memory in data.ON_DEVICE else memory
-    if wanted == given or {wanted, given} == {None, "pinned"}:
-        return 0
-    if given == "managed":
-        return 1 if wanted == "device" else 2
-    is_untyped = dummy.type.category is Category.ASSUMED and not dummy.type.polymorphic
-    return 3 if "d" in dummy.ignores or (is_untyped and wanted is None) else None
-
-
 def check(reads: Reads, node: Node, dummy: Dummy, procedure: Procedure) -> None:
     memory = reads.memory(node)
     if not isinstance(dummy, Variable) or is_library(procedure) or procedure.cuda == "global":
@@ -78,7 +61,7 @@ def check(reads: Reads, node: Node, dummy: Dummy, procedure: Procedure) -> None:
     if reads.scope.dialect.managed and data.is_allocated(data_path(node, reads.scope)):
         if memory is None and not is_exact:
             return
-    found = distance(memory, dummy)
+    found = suitability.distance(memory, dummy)
     if is_data and (found is None or (is_exact and found in (1, 2) and "m" not in dummy.ignores)):
         raise CompileError(
             node.text.location,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import arguments, calls, deferred_shapes
-from accfort.expand.cuda.operands import Operand, data_path, operand_of
+from accfort.expand.cuda import arguments, calls, deferred_shapes, suitability
 from accfort.expand.cuda.reads import Reads
 from accfort.expand.cuda.steps import Steps, ask, bounds_of, check_copyable, colons
+from accfort.expand.operands import Operand, data_path, operand_of
 from accfort.fortran.cuda import data
 from accfort.fortran.names.analysis import analyze, analyze_target, defined_assignment
 from accfort.fortran.semantics import kinds
@@ -231,7 +231,7 @@ def _defined(reads: Reads, target: Node, value: Node) -> ProcedureCall | None:
     if call is None:
         return None
     pairs = zip((target, value), call.procedure.interface.dummies or (), strict=True)
-    fits = all(arguments.distance(reads.memory(node), dummy) is not None for node, dummy in pairs)
+    fits = all(suitability.distance(reads.memory(node), dummy) is not None for node, dummy in pairs)
     return call if fits else None
 
 

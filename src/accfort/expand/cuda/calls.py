@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 from accfort.diagnostics import CompileError
 from accfort.expand.cuda import arguments, generics, reductions
-from accfort.expand.cuda.operands import data_path, lookup
-from accfort.expand.cuda.splicing import spliced
+from accfort.expand.cuda.reads import Reads
+from accfort.expand.cuda.steps import Steps
+from accfort.expand.operands import data_path, lookup
+from accfort.expand.splicing import spliced
 from accfort.fortran.cuda import data
 from accfort.fortran.intrinsics.table import INTRINSICS, Class
 from accfort.fortran.names.analysis import analyze
@@ -24,9 +26,6 @@ from accfort.fortran.source.text import Text
 from accfort.fortran.syntax import nodes
 from accfort.fortran.syntax.nodes import Node
 
-if TYPE_CHECKING:
-    from accfort.expand.cuda.reads import Reads
-
 # These touch no element of their data, though they are no inquiries in the intrinsics' table.
 _ADDRESS_ONLY = frozenset(
     """
@@ -40,6 +39,10 @@ _DESIGNATORS: dict[str, tuple[int, ...]] = {
     **dict.fromkeys(("associated", "move_alloc", "same_type_as", "extends_type_of"), (0, 1)),
 }
 _Pieces = list[tuple[Text, str]]
+
+
+def reads_for(steps: Steps) -> Reads:
+    return Reads(steps, partial(rewrite, is_function=True))
 
 
 def rewrite(reads: Reads, node: Node, *, is_function: bool, to_pointer: bool = False) -> str:

@@ -11,10 +11,10 @@ import re
 from collections.abc import Mapping
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda.operands import lookup
-from accfort.expand.cuda.splicing import spliced
 from accfort.expand.cuda.steps import colons
 from accfort.expand.editor import Editor
+from accfort.expand.operands import lookup
+from accfort.expand.splicing import spliced
 from accfort.fortran.cuda import data
 from accfort.fortran.names.analysis import analyze
 from accfort.fortran.names.scopes import DeclaringScope

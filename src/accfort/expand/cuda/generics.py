@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import arguments
+from accfort.expand.cuda import arguments, suitability
 from accfort.expand.cuda.additions import FileAdditions
+from accfort.expand.cuda.reads import Reads
 from accfort.expand.editor import Editor
 from accfort.fortran.cuda import data
 from accfort.fortran.names.resolver import Resolver
@@ -26,9 +26,6 @@ from accfort.fortran.syntax import nodes
 from accfort.fortran.syntax.nodes import Node
 from accfort.fortran.syntax.structure import InterfaceBlock, TypeDefinition
 
-if TYPE_CHECKING:
-    from accfort.expand.cuda.reads import Reads
-
 
 @dataclass(frozen=True)
 class Candidate:
@@ -36,15 +33,6 @@ class Candidate:
     alias: str | None = None
     module: str | None = None  # from which the caller must take the alias
     passed: tuple[int, Node] | None = None
-
-
-def takes_device_data(procedure: Procedure) -> bool:
-    """Whether it is a host procedure with a dummy that host data does not suit."""
-    try:
-        dummies = procedure.interface.dummies or ()
-    except CompileError:
-        return False
-    return procedure.cuda is None and any(arguments.distance(None, d) is None for d in dummies)
 
 
 # ---- Calls
@@ -92,7 +80,7 @@ def of_binding(derived: DerivedType | None, member: nodes.Member) -> list[Candid
     for name, alias in (listed or {member.name: None}).items():
         nearest = next((table[name] for table in tables if name in table), None)
         if nearest is not None and nearest.procedure is not None:
-            if listed and takes_device_data(nearest.procedure):
+            if listed and suitability.takes_device_data(nearest.procedure):
                 alias = data.alias_name(name, member.name)
             passed = None if nearest.passed is None else (nearest.passed, member.base)
             found.append(Candidate(nearest.procedure, alias, None, passed))
@@ -129,7 +117,7 @@ def choose(
         dummies = arguments.dummies_for(procedure, items, passed and passed[0])
         pairs = [(item.value, dummy) for item, dummy in zip(items, dummies, strict=True)]
         pairs += [(passed[1], (procedure.interface.dummies or ())[passed[0]])] if passed else []
-        distances = [arguments.distance(reads.memory(node), dummy) for node, dummy in pairs]
+        distances = [suitability.distance(reads.memory(node), dummy) for node, dummy in pairs]
         # One that fits in all but the memory comes last, and gives the error.
         rank = (None in distances, procedure.interface.elemental, sum(filter(None, distances)))
         ranked.append((rank, candidate))
@@ -161,7 +149,11 @@ class Splitter:
         specifics = {word(text): found for text in texts if (found := _specific(scope, text))}
         # nvfortran lets a generic have its module's name. For gfortran it is then only aliases.
         is_nameless = generic == scope.module
-        apart = {key: p for key, p in specifics.items() if is_nameless or takes_device_data(p)}
+        apart = {
+            key: p
+            for key, p in specifics.items()
+            if is_nameless or suitability.takes_device_data(p)
+        }
         if not is_name(name):
             _check_operator(name, list(specifics.values()), list(apart.values()))
             return
@@ -218,7 +210,7 @@ class Splitter:
         for text in listings:
             parts = parts_of(Kind.GENERIC, text)
             names = [word(item) for item in split(parts["specifics"])]
-            apart = [n for n in names if n in bound and takes_device_data(bound[n])]
+            apart = [n for n in names if n in bound and suitability.takes_device_data(bound[n])]
             if not is_name(parts["name"]):
                 every = [bound[n] for n in names if n in bound]
                 _check_operator(parts["name"], every, [bound[n] for n in apart])

@@ -6,10 +6,9 @@ That is no error when compiling, since the host may never call it, or never take
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import statements
+from accfort.expand.cuda import calls, statements
 from accfort.expand.cuda.additions import Additions, FileAdditions
 from accfort.expand.cuda.names import static_variables
-from accfort.expand.cuda.reads import Reads
 from accfort.expand.cuda.steps import Steps, error_stop
 from accfort.expand.editor import Editor
 from accfort.fortran.program import Program
@@ -71,7 +70,7 @@ def _uses_device_data(kind: Kind | None, text: Text, place: Place, additions: Ad
     """With no kind, the text is an expression."""
     if any(own.cuda != "managed" for own in static_variables(text.string, place.scope).values()):
         return True
-    reads = Reads(Steps(place, additions))
+    reads = calls.reads_for(Steps(place, additions))
     reads.barred = "here"
     additions.specifications.clear()
     try:

@@ -9,12 +9,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import assignments, deferred_shapes
+from accfort.expand.cuda import assignments, calls, deferred_shapes
 from accfort.expand.cuda.additions import Additions
-from accfort.expand.cuda.operands import Operand, lookup
 from accfort.expand.cuda.reads import Reads
 from accfort.expand.cuda.steps import Steps, ask
 from accfort.expand.editor import Editor
+from accfort.expand.operands import Operand, lookup
 from accfort.fortran.cuda import data
 from accfort.fortran.names.declarations import Declarations, Entity
 from accfort.fortran.names.scopes import DeclaringScope
@@ -120,7 +120,7 @@ def allocate_on_entry(
 ) -> list[str]:
     """Gives the lines that are to follow the scope's declarations."""
     own = [pair for pair in declared_variables(scope) if deferred_shapes.is_redeclared(pair[1])]
-    reads = Reads(Steps(replace(place, scope=scope), additions))
+    reads = calls.reads_for(Steps(replace(place, scope=scope), additions))
     _check_specification(scope, reads)
     unsaved = deferred_shapes.redeclare(scope, {v.name: v for _, v in own}, editor)
     if not own:

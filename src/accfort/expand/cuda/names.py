@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda.operands import lookup
+from accfort.expand.operands import lookup
 from accfort.fortran.cuda import data
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.symbols import DerivedType, Procedure, Scope, Symbol, Variable

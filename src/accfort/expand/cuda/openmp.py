@@ -17,8 +17,8 @@ from accfort.diagnostics import CompileError, Location
 from accfort.expand.cuda.additions import Additions
 from accfort.expand.cuda.deferred_shapes import is_redeclared
 from accfort.expand.cuda.names import names_in
-from accfort.expand.cuda.operands import Operand, lookup
 from accfort.expand.cuda.steps import Steps, ask, bounds_of
+from accfort.expand.operands import Operand, lookup
 from accfort.fortran.cuda import data as cuda_data
 from accfort.fortran.semantics.symbols import Attribute, DerivedType, Scope, Variable
 from accfort.fortran.source.statement_kinds import DIVIDERS, Kind

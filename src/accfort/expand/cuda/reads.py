@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import calls, generics
-from accfort.expand.cuda.operands import Operand, data_path, lookup, memory_of, operand_of
-from accfort.expand.cuda.splicing import spliced
+from accfort.expand.cuda import suitability
 from accfort.expand.cuda.steps import Steps
+from accfort.expand.operands import Operand, data_path, lookup, memory_of, operand_of
+from accfort.expand.splicing import spliced
 from accfort.fortran.cuda import data
 from accfort.fortran.semantics.symbols import Category, Generic, Variable
 from accfort.fortran.source.text import Text
@@ -19,7 +19,9 @@ from accfort.fortran.syntax.nodes import Node
 
 
 class Reads:
-    def __init__(self, steps: Steps) -> None:
+    def __init__(self, steps: Steps, function: Callable[[Reads, Node], str]) -> None:
+        """`function` rewrites a function reference, whose arguments are read in their turn."""
+        self._function = function
         self.steps = steps
         self.place = steps.place
         self.scope = steps.scope
@@ -64,7 +66,7 @@ class Reads:
                 )
             return self._copy(node) if self.is_on_device(node) else self.reference(node)
         if isinstance(node, nodes.Application) and not _is_substring(node):
-            return calls.rewrite(self, node, is_function=True)
+            return self._function(self, node)
         if isinstance(node, nodes.Member) and node.name in ("kind", "len"):
             return spliced(node.text, [(node.base.text, self.reference(node.base))])
         if isinstance(node, nodes.Infix):
@@ -131,7 +133,7 @@ class Reads:
             generic = lookup(self.scope, f"operator({operator})")
             specifics = generic.specifics if isinstance(generic, Generic) else []
             is_derived = data_path(operand, self.scope)[-1].type.category is Category.DERIVED
-            if is_derived or any(map(generics.takes_device_data, specifics)):
+            if is_derived or any(map(suitability.takes_device_data, specifics)):
                 raise CompileError(
                     operand.text.location,
                     f"a defined operator on the device data '{operand.text}' is not supported "

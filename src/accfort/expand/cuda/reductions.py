@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from accfort.expand.cuda.operands import lookup, operand_of
+from accfort.expand.cuda.reads import Reads
 from accfort.expand.cuda.steps import colons
+from accfort.expand.operands import lookup, operand_of
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.symbols import Category
 from accfort.fortran.statements.host_places import is_masked
 from accfort.fortran.syntax.nodes import Node
-
-if TYPE_CHECKING:
-    from accfort.expand.cuda.reads import Reads
 
 # Each one's value for no elements, and how it takes in one more.
 _RULES = {

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from accfort.diagnostics import CompileError
-from accfort.expand.cuda import allocation, arguments, assignments, calls
+from accfort.expand.cuda import allocation, arguments, assignments, calls, suitability
 from accfort.expand.cuda.additions import Additions
-from accfort.expand.cuda.operands import data_path, lookup, operand_of
 from accfort.expand.cuda.reads import Reads
-from accfort.expand.cuda.splicing import spliced
 from accfort.expand.cuda.steps import Steps
 from accfort.expand.editor import Editor
+from accfort.expand.operands import data_path, lookup, operand_of
+from accfort.expand.splicing import spliced
 from accfort.fortran.cuda import data
 from accfort.fortran.semantics.symbols import Procedure
 from accfort.fortran.source.patterns import Pattern, implied_do, split
@@ -50,7 +50,7 @@ _ASSOCIATIONS = {
 def expand(place: Place, additions: Additions, editor: Editor, first: Iterable[str]) -> None:
     """`first` are statements that must run before it."""
     statement = place.statement
-    reads = Reads(Steps(place, additions))
+    reads = calls.reads_for(Steps(place, additions))
     masks = [MASKED[outer.kind] for outer in place.around if outer.kind in MASKED]
     reads.barred = f"in a '{masks[-1]}'" if masks else None
     steps = reads.steps
@@ -168,7 +168,7 @@ class Statement:
         pieces = self.listed(launch["configuration"])
         kernel, given = lookup(reads.scope, launch.word("kernel")), split(launch["arguments"])
         items = [_item(item) for item in given]
-        dummies: Sequence[arguments.Dummy] = [None] * len(items)
+        dummies: Sequence[suitability.Dummy] = [None] * len(items)
         if isinstance(kernel, Procedure):
             dummies = arguments.dummies_for(kernel, items, None)
         for item, dummy in zip(items, dummies, strict=True):

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from accfort.diagnostics import CompileError, Location
 from accfort.expand.cuda.additions import Additions
-from accfort.expand.cuda.operands import Operand
+from accfort.expand.operands import Operand
 from accfort.fortran.cuda import data
 from accfort.fortran.semantics.symbols import Attribute, ShapeKind, Type, Variable
 from accfort.fortran.statements.host_places import Place
