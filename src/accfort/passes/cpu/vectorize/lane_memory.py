@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.lanes import direct_root
@@ -18,9 +19,6 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I1, I32, I64, Ref
-
-if TYPE_CHECKING:
-    from accfort.passes.cpu.vectorize.strips import Strips
 
 ACTIVE = 0  # the state of a lane that is not waiting anywhere
 
@@ -53,10 +51,33 @@ class LanePass:
     counts: Value | None = None  # a cell that is to say whether any lane is active afterwards
 
 
+class Strip(Protocol):
+    """A loop's body, once it has been split into loops over lanes (strips.py)."""
+
+    layout: Layout
+    passes: list[LanePass]
+    private: list[fir.Alloca]
+    varying: set[Value]
+    floating: dict[Value, set[Value]]
+    states: LaneArray
+    first: Value  # the index of lane 0
+    stride: Value
+
+    @property
+    def index(self) -> Value: ...
+
+    @property
+    def zero(self) -> Value: ...
+
+    def lane_array(self, type: types.Type) -> LaneArray: ...
+
+    def place(self, key: object) -> int: ...
+
+
 class Memory:
     """Finishes the loops over lanes, and gives each lane its own values and variables."""
 
-    def __init__(self, strips: Strips, region: Region) -> None:
+    def __init__(self, strips: Strip, region: Region) -> None:
         self.strips, self.region, self.layout = strips, region, strips.layout
         self.spills: dict[Value, LaneArray] = {}
         self.lane_of = {
