@@ -21,7 +21,7 @@ from accfort.ir.analysis.liveness import Liveness, is_cell
 from accfort.ir.core import Argument, Unnamed, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
-from accfort.passes.cpu.shared_bodies import stored_ops
+from accfort.passes.rewriting.bodies import stored_ops
 
 _WORDS = {area: word for word, area in fir.AREAS.items()}
 

@@ -15,6 +15,7 @@ from accfort.ir.core import Op
 from accfort.ir.dialects import fir, gpu
 from accfort.passes.context import PassContext
 from accfort.passes.cpu import shared_bodies
+from accfort.passes.rewriting.bodies import Bodies
 
 _SUFFIX = ".simt"
 
@@ -34,7 +35,7 @@ def imported(device: gpu.Module, context: PassContext) -> dict[str, fir.Function
     with as_module(device, device.body.ops) as view:
         routines = fir.functions(view, "routine")
         names = [r.name for r in routines if not r.body.ops and offered.imported(r.name)]
-        bodies = shared_bodies.Bodies(view, offered) if names else {}
+        bodies = Bodies(view, offered) if names else {}
         return {name: bodies[name] for name in names if name in bodies}
 
 

@@ -22,10 +22,10 @@ from accfort.ir.core import Region
 from accfort.ir.dialects import fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.passes.context import PassContext
-from accfort.passes.cpu.shared_bodies import Bodies
 from accfort.passes.cpu.vectorize import lane_plan
 from accfort.passes.cpu.vectorize.lane_costs import Costs
 from accfort.passes.cpu.vectorize.strips import Strips, shares_loads
+from accfort.passes.rewriting.bodies import Bodies
 from accfort.passes.rewriting.inlining import MOST_INLINED, Inliner, forward_stores
 from accfort.passes.scalar import simplify
 
