@@ -10,8 +10,9 @@ A value knows its uses. A pass changes operands and lists of ops as it would any
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, KeysView, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 from accfort.diagnostics import NOWHERE, Location
@@ -121,7 +122,12 @@ class Region:
     def users_of(self, value: Value) -> list[Op]:
         """The ops in this region, at any depth, that use the value: in source order, each once."""
         paths = {op: path for op in value.uses if self.contains(op) and (path := self._path_to(op))}
-        return sorted(paths, key=paths.__getitem__)
+        return sorted(paths, key=paths.__getitem__) if len(paths) > 1 else [*paths]
+
+    def uses_once(self, value: Value) -> bool:
+        """`x * x` uses `x` twice."""
+        counts = (n for op, n in value.uses.items() if self.contains(op) and self._path_to(op))
+        return [*islice(counts, 2)] == [1]
 
     def _path_to(self, op: Op) -> list[int]:
         """A key for source order. Empty if the op, or one around it, has left its region."""
@@ -153,6 +159,10 @@ class Region:
             for operand in op.operands():
                 users.setdefault(operand, []).append(op)
         return users
+
+    def used_values(self) -> KeysView[Value]:
+        """The operands of all ops at any depth, in order of first use."""
+        return {operand: None for op in self.walk() for operand in op.operands()}.keys()
 
     def live_ins(self) -> dict[Value, list[Op]]:
         """The values from outside that the region uses, with their users."""

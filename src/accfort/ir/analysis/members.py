@@ -19,12 +19,11 @@ def used_members(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
     pending, called = [region], set[str]()
     while pending:
         body = pending.pop()
-        uses = body.uses()
         for op in body.walk():
             if isinstance(op, fir.Coordinate) and types.is_descriptor_storage(op.type):
                 record = types.element_type(op.record.type)
                 if isinstance(record, Record):
-                    if not all(isinstance(user, fir.Store) for user in uses.get(op, ())):
+                    if not all(isinstance(user, fir.Store) for user in op.users()):
                         found.add((record, op.field))
             elif isinstance(op, fir.Call) and op.callee not in bodies:
                 for argument in op.arguments:

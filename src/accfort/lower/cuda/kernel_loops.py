@@ -109,11 +109,11 @@ def _is_assigned(part: Expr, body: Sequence[Statement]) -> bool:
 
 def check_arrays(frame: HostFrame, op: cuf.Kernel) -> None:
     """A host array will do only if it is managed, or OpenACC has it on the device."""
-    for variable, users in op.body.live_ins().items():
+    for variable in op.body.live_ins():
         if not isinstance(variable, fir.HostVariable) or variable.declared:
             continue
-        uses = op.body.uses()
-        readers = [r for u in users for r in (uses.get(u, []) if isinstance(u, fir.Load) else [u])]
+        users = op.body.users_of(variable)
+        readers = [r for u in users for r in (u.users() if isinstance(u, fir.Load) else [u])]
         reader = next((r for r in readers if not isinstance(r, fir.BoxDimension)), None)
         if not types.rank_of(variable.type) or reader is None:
             continue

@@ -85,5 +85,5 @@ def _only_shares_loops(region: Region) -> bool:
 def _counts_gangs(loop: acc.Loop) -> bool:
     """A sum that is assigned, and never added to, gets one term from each gang."""
     sums = [c for c in loop.reductions if isinstance(c, acc.Reduction) and c.operator == "add"]
-    uses = loop.body.uses() if sums else {}
-    return any(all(isinstance(user, fir.Store) for user in uses[c]) for c in sums if c in uses)
+    used = filter(None, map(loop.body.users_of, sums))
+    return any(all(isinstance(user, fir.Store) for user in users) for users in used)

@@ -43,10 +43,9 @@ def _additions(update: acc.AtomicUpdate) -> list[arith.Binary]:
     if isinstance(update, acc.AtomicCapture):
         return []
     value: Value = update.body.arguments[0]
-    uses = update.body.uses()
     steps: list[arith.Binary] = []
-    while len(uses.get(value, [])) == 1:
-        (user,) = uses[value]
+    while update.body.uses_once(value):
+        (user,) = value.users()
         if isinstance(user, fir.Result):
             return steps
         if value not in carriers(user):
@@ -84,8 +83,8 @@ def _counters(kernel: fir.Function) -> list[Value]:
     updates = kernel.body.all(acc.AtomicUpdate)
     if not updates or not all(call.pure for call in kernel.body.all(fir.Call)):
         return []
-    uses, writes = kernel.body.uses(), memory.Writes(kernel.body)
-    accesses = [a for a in memory.accesses(kernel.body) if not _is_of_descriptor(a.op, uses)]
+    writes = memory.Writes(kernel.body)
+    accesses = [a for a in memory.accesses(kernel.body) if not _is_of_descriptor(a.op, kernel)]
 
     def is_only_added_to(address: Value, name: Hashable) -> bool:
         loads = (step for step in memory.derivation(address) if isinstance(step, fir.Load))
@@ -106,10 +105,10 @@ def _counters(kernel: fir.Function) -> list[Value]:
     ]
 
 
-def _is_of_descriptor(op: Op, uses: dict[Value, list[Op]]) -> bool:
+def _is_of_descriptor(op: Op, kernel: fir.Function) -> bool:
     """A load of one, or the store of an argument's in a cell that nothing reads."""
     if isinstance(op, fir.Store):
-        return isinstance(op.address, fir.Alloca) and len(uses[op.address]) == 1
+        return isinstance(op.address, fir.Alloca) and kernel.body.uses_once(op.address)
     return isinstance(op, fir.Load) and memory.is_address(op)
 
 

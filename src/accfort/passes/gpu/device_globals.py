@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from accfort.ir import types
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Value
+from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir, gpu
 from accfort.passes.context import PassContext
 
@@ -25,9 +25,8 @@ def run(module: fir.Module, context: PassContext) -> None:
         op.holds for op in known.values() if isinstance(op, acc.Global) and op.data_clause
     ]
     for function in _device_code(module, device):
-        uses = function.body.uses()
         for op in function.body.walk():
-            if isinstance(op, fir.AddressOf) and _is_used(op, uses):
+            if isinstance(op, fir.AddressOf) and _is_used(op):
                 wanted.append(op.name)
             elif isinstance(op, fir.Embox):
                 registered.append(op.type)
@@ -56,6 +55,6 @@ def _is_always_copied(op: fir.Global | acc.Global) -> bool:
     return op.constant and isinstance(op.holds, types.Array)
 
 
-def _is_used(address: Value, uses: dict[Value, list[Op]]) -> bool:
+def _is_used(address: Value) -> bool:
     """A declaration that is itself unused does not count."""
-    return any(not isinstance(user, fir.Declare) or user in uses for user in uses.get(address, ()))
+    return any(not isinstance(user, fir.Declare) or user.users() for user in address.users())

@@ -22,8 +22,8 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _drop_unused_arguments(kernel: fir.Function, launches: list[gpu.Launch]) -> None:
-    uses, arguments = kernel.body.uses(), kernel.body.arguments
-    kept = [position for position, argument in enumerate(arguments) if argument in uses]
+    arguments = kernel.body.arguments
+    kept = [position for position, argument in enumerate(arguments) if argument.users()]
     kernel.noalias = tuple(new for new, old in enumerate(kept) if old in kernel.noalias)
     kernel.body.arguments = [arguments[position] for position in kept]
     for launch in launches:

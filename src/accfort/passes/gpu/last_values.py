@@ -71,7 +71,7 @@ def _is_read_later(clause: acc.Replica) -> bool:
     pointer = clause.var_ptr
     if not memory.is_own_memory(pointer):
         return True
-    users = constructs.enclosing_function(clause).body.uses()[pointer]
+    users = pointer.users()
     touched = (a for user in users if not _has_last(user) for a in memory.accesses_of(user))
     if any(access.reads and access.address is pointer for access in touched):
         return True
@@ -140,9 +140,14 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
 
 def _was_assigned(clause: acc.Firstprivate, loop: acc.Loop) -> Value:
     """At the end of an iteration. What a callee or a pointer may have done shows in the value."""
-    stores = [store for store in loop.body.all(fir.Store) if store.address is clause]
-    calls = [c for c in loop.body.all(fir.Call) if clause in (c.arguments[n] for n in c.defines)]
-    is_plain = all(is_plain_access(user, clause) for user in loop.body.uses().get(clause, ()))
+    users = loop.body.users_of(clause)
+    stores = [op for op in users if isinstance(op, fir.Store) and op.address is clause]
+    calls = [
+        op
+        for op in users
+        if isinstance(op, fir.Call) and clause in (op.arguments[n] for n in op.defines)
+    ]
+    is_plain = all(is_plain_access(user, clause) for user in users)
     start = Builder.at_start(loop.body, loop.location)
     assigned, old = start.cell(start.constant(0, I1)), None if is_plain else start.load(clause)
     for writer in (*stores, *calls):

@@ -187,8 +187,7 @@ def _stride(threads: Threads, launch: acc.Launch) -> None:
         size = site.times(gangs, reserve.bytes_per_gang)
         replacements[reserve] = site.add(fir.RuntimeCall("temporary", [size], type=BYTES))
     _add_launch(site, launch, grid, [site.constant(lanes), site.constant(workers)])
-    body = enclosing_function(launch).body
-    counts = [op for op in body.all(gpu.GangCount) if op.reserved in replacements]
-    body.replace_uses(replacements | dict.fromkeys(counts, gangs))
+    counts = [op for reserve in reserves for op in reserve.users() if isinstance(op, gpu.GangCount)]
+    enclosing_function(launch).body.replace_uses(replacements | dict.fromkeys(counts, gangs))
     for op in [*counts, *reserves]:
         op.erase()

@@ -96,7 +96,7 @@ class _Function:
                     clause.var_ptr = total
 
     def expand(self, owner: acc.Replicating) -> None:
-        clauses, uses = owner.replicas(), owner.body.uses()
+        clauses = owner.replicas()
         owner.privates, owner.firstprivates, owner.reductions = [], [], []
         around = self.threads.at(owner)
         inside = self.threads.inside(owner, around)
@@ -110,13 +110,13 @@ class _Function:
             if isinstance(clause, acc.Reduction):
                 team = max(team, around)
                 replacements[clause] = self.reduce(clause, owner, team, around, start, end)
-            elif clause not in uses:
+            elif not (users := owner.body.users_of(clause)):
                 continue
             elif not isinstance(clause, acc.Firstprivate):
                 replacements[clause] = self.recipes.private(clause, start, start)
             elif is_cell(clause) or writes.may_change(clause):
                 own = replacements[clause] = self.recipes.firstprivate(clause, start)
-                replacements |= copies.forwarded(clause, own, uses[clause], start)
+                replacements |= copies.forwarded(clause, own, users, start)
             else:
                 replacements[clause] = clause.var_ptr
             place, reached_by = (

@@ -119,7 +119,7 @@ class _Splitter:
             mapped = named.memory if isinstance(named, fir.Declare) else None
             if not (isinstance(mapped, acc.MapInfo) and types.is_simple(load.type)):
                 continue
-            is_only_read = len(body.uses()[named]) == 1 and mapped.unmodified
+            is_only_read = body.uses_once(named) and mapped.unmodified
             if not is_only_read or set(mapped.map_flags) != {"to", "from", "implicit"}:
                 continue
             mapped.map_flags = ("no_create", "implicit")

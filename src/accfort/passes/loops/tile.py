@@ -74,7 +74,6 @@ def split(loop: acc.Loop) -> acc.Loop:
     inner = acc.Loop(mode="independent", vector=True, body=loop.body, privates=loop.privates)
     inner.chosen = loop.chosen or not loop.vector
     loop.body, loop.privates, loop.vector = Region([I64] * len(loop.lowers)), [], False
-    loop.body.owner = loop
     inside = Builder(loop.body, loop.location)
     tiles: list[Value] = []
     for position, tile in enumerate(loop.body.arguments):

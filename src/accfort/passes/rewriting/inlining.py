@@ -86,12 +86,10 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
     """
     cells: set[Value] = {
         cell
-        for cell, users in region.uses().items()
-        if isinstance(cell, fir.Alloca)
-        and cell.count is None
+        for cell in region.all(fir.Alloca)
+        if cell.count is None
         and is_cell(cell)
-        and region.contains(cell)
-        and all(is_plain_access(user, cell) for user in users)
+        and all(is_plain_access(user, cell) for user in cell.users())
     }
     targets = {goto.label for goto in region.all(fir.Goto)}
     replacements: dict[Value, Value] = {}
@@ -124,8 +122,8 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
     visit(region, {})
     unread = {
         user
-        for cell, users in region.uses().items()
-        if cell in cells and all(isinstance(user, fir.Store) for user in users)
+        for users in map(region.users_of, cells)
+        if all(isinstance(user, fir.Store) for user in users)
         for user in users
     }
     for own in {store.parent for store in unread if store.parent}:

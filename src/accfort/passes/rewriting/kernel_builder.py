@@ -31,7 +31,7 @@ def outline(
     _sink_cheap_values(kernel.body, prologue)
 
     writes = memory.Writes(kernel.body)
-    outside = kernel.body.live_ins()
+    outside = {value: kernel.body.users_of(value) for value in kernel.body.live_ins()}
     alone = memory.unaliased([v for v in outside if memory.is_address(v)], kernel.body)
     arguments: list[Value] = []
     replacements: dict[Value, Value] = {}

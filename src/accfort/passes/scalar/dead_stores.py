@@ -23,8 +23,9 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def _sweep(function: fir.Function) -> bool:
     dead: set[Op] = set()
-    for cell, users in function.body.uses().items():
-        if _is_own_scalar(cell) and all(_leaves_unread(user, cell) for user in users):
+    for cell in filter(_is_own_scalar, function.body.walk()):
+        users = cell.users()
+        if users and all(_leaves_unread(user, cell) for user in users):
             dead.update(user for user in users if isinstance(user, fir.Store))
             owners = [user for user in users if isinstance(user, acc.Replicating)]
             if isinstance(cell, acc.Replica) and not any(isinstance(u, acc.Private) for u in users):

@@ -29,8 +29,6 @@ _MOST_FACTORS = 4
 _LARGEST_BY_LOGARITHM = 4  # exponent; the error grows with it
 _INVERTIBLE = (1e-30, 1e30)  # constants whose reciprocal is a normal number of either kind
 
-Uses = dict[Value, list[Op]]
-
 
 def run(module: fir.Module, context: PassContext) -> None:
     for body in _bodies(module):
@@ -126,15 +124,14 @@ def _free_sums(body: Region) -> None:
 
 
 def _is_only_accumulated(root: Value, steps: list[arith.Binary], loop: fir.DoLoop) -> bool:
-    uses = loop.body.uses()
     loads = [op for op in loop.body.all(fir.Load) if memory.root_of(op.address) is root]
     is_read_otherwise = any(
         not (user in steps or isinstance(user, arith.ComplexPart))
         for load in loads
-        for user in uses.get(load, [])
+        for user in load.users()
     )
     has_one_operator = len({step.mnemonic.replace("sub", "add") for step in steps}) == 1
-    return has_one_operator and not is_read_otherwise and all(len(uses[s]) == 1 for s in steps)
+    return has_one_operator and not is_read_otherwise and all(map(loop.body.uses_once, steps))
 
 
 def _take_reciprocals(body: Region) -> None:
@@ -171,20 +168,19 @@ def _is_in_atomic(op: Op) -> bool:
 
 
 def _fuse(body: Region, candidates: list[arith.Binary]) -> None:
-    uses = body.uses()
     fused: dict[Value, Value] = {}
     for op in candidates:
         if op.mnemonic in ("arith.addf", "arith.subf") and not (op.exact or _is_in_atomic(op)):
-            if (value := _fused(op, uses)) is not None:
+            if (value := _fused(op, body)) is not None:
                 fused[op] = value
     _rewrite(body, fused)
 
 
-def _fused(addition: arith.Binary, uses: Uses) -> Value | None:
+def _fused(addition: arith.Binary, body: Region) -> Value | None:
     """Parentheses round a product, since they stand between it and the sum."""
 
     def is_only_used_here(value: Value) -> bool:
-        return value.parent is addition.parent and len(uses[value]) == 1
+        return value.parent is addition.parent and body.uses_once(value)
 
     subtracts = addition.mnemonic == "arith.subf"
     for product, addend, negates_product, negates_addend in (

@@ -31,16 +31,14 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def fold_sections(region: Region) -> None:
-    replacements: dict[Value, Value] = {}
     for op in region.walk():
-        op.replace_operands(replacements)
         if isinstance(op, fir.ArrayCoor) and not op.nullable:
             while isinstance(section := _behind_reboxes(op.array), fir.Slice):
                 if types.element_type(section.array.type) != types.element_type(op.array.type):
                     break
                 _fold(op, section)
         elif isinstance(op, fir.BoxDimension) and (value := _dimension(op)) is not None:
-            replacements[op] = value
+            op.replace_all_uses(value)
 
 
 def _behind_reboxes(array: Value) -> Value:

@@ -74,7 +74,8 @@ def _mapped_loop(loop: fir.Forever, label: str, warp_size: int) -> bool:
             arith.Binary(mnemonic="arith.addi") as following,
             fir.Store() as advance,
         ] if loop.cold and number.type == I64:
-            stores = [op for op in loop.parent.all(fir.Store) if op.address is cell]
+            users = loop.parent.users_of(cell)
+            stores = [op for op in users if isinstance(op, fir.Store) and op.address is cell]
         case _:
             return False
     is_counted = test.left is number is following.left and advance.value is following

@@ -251,7 +251,7 @@ class Splitter:
 
     def is_same_for_all(self, phase: fir.Scope) -> bool:
         """Whether one thread can do it for the others."""
-        used = phase.body.uses()
+        used = phase.body.used_values()
         return self.facts.varying.isdisjoint(v for v in used if v in self.variables) and all(
             (op.PURE and not (getattr(op, "mnemonic", "") == "gpu.thread_id" and op in used))
             or (isinstance(op, fir.Load) and op not in self.facts.varying)
@@ -331,7 +331,7 @@ def _drop_unused(region: Region) -> None:
     for op in reversed(region.ops):
         if op in used or not (op.PURE or isinstance(op, fir.Load)):
             kept.append(op)
-            used.update(op.operands(), *(inner.uses() for inner in op.regions()))
+            used.update(op.operands(), *(inner.used_values() for inner in op.regions()))
     region.ops = kept[::-1]
 
 

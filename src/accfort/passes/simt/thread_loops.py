@@ -63,7 +63,6 @@ def run(module: fir.Module, context: PassContext) -> None:
         is_whole = is_whole and not any(map(polling.is_poll, trial.body.walk()))
         if is_whole and (loops := _as_loops(trial, kernel.name in atomic, context)):
             kernel.body, kernel.whole_block = loops.body, True
-            kernel.body.owner = kernel
         elif kernel.cuda:
             text = "on simt each thread gets a stack, since they may not all wait together"
             context.report.remark(kernel.location, text)

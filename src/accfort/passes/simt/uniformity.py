@@ -106,10 +106,10 @@ def plain_cells(body: Region) -> set[Value]:
     """The local variables that are only loaded and stored whole."""
     return {
         cell
-        for cell, users in body.uses().items()
+        for cell in body.used_values()
         if isinstance(cell, fir.Alloca)
         and cell.count is None
-        and all(is_plain_access(user, cell) for user in users)
+        and all(is_plain_access(user, cell) for user in body.users_of(cell))
     }
 
 

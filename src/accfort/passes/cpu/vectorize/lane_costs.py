@@ -199,9 +199,9 @@ class Costs:
 
     def is_free_sum(self, cell: Value, loop: fir.DoLoop | fir.Forever) -> bool:
         """Whether its terms may be added in any order, and nothing else looks at it."""
-        steps, uses = accumulating_steps(cell, loop.body), loop.body.uses()
-        loads = [user for user in uses[cell] if isinstance(user, fir.Load)]
-        is_only_added_to = len(loads) * 2 == len(uses[cell]) and len(steps) >= len(loads)
+        steps, users = accumulating_steps(cell, loop.body), loop.body.users_of(cell)
+        loads = [user for user in users if isinstance(user, fir.Load)]
+        is_only_added_to = len(loads) * 2 == len(users) and len(steps) >= len(loads)
         return (
             is_only_added_to
             and len({step.mnemonic.replace("sub", "add") for step in steps}) == 1

@@ -56,8 +56,7 @@ def _totals_stay_whole(loop: fir.DoLoop) -> bool:
     """Were all lanes to read a total before any stored it, only the last one's term would count."""
     written = {access.address for access in memory.accesses(loop.body) if access.writes}
     totals = [cell for cell in written if is_cell(cell) and not loop.body.contains(cell)]
-    uses = loop.body.uses() if totals else {}
-    return all(is_updated_at_once(total, uses[total]) for total in totals)
+    return all(is_updated_at_once(total, loop.body.users_of(total)) for total in totals)
 
 
 def _shares_private_address(op: Op, loop: fir.DoLoop) -> bool:

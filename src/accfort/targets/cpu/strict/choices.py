@@ -34,10 +34,9 @@ class Choices:
         self.handlers = handlers
         self.arms: dict[Arm, list[Op]] = {}  # the ops that only it needs, last first
         self.paths: dict[Op, list[Arm]] = {}  # for each of those, the arms around it
-        uses = body.uses()
         for op in reversed(body.walk()):
-            users = uses.get(op, [])
-            if users and computes(op) and all(user.parent is op.parent for user in users):
+            users = op.users() if computes(op) else []
+            if users and all(user.parent is op.parent for user in users):
                 paths = (self.paths.get(user, []) + _arm(user, op) for user in users)
                 shared = [arms[0] for arms in zip(*paths, strict=False) if len(set(arms)) == 1]
                 if shared:
