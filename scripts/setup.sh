@@ -83,6 +83,16 @@ need_flang() {
   toolchain=$venv/flang need flang-22 flang-22 flang=22
 }
 
+# Conda's builds of these two lie apart as well.
+need_aarch64() {
+  export PATH="$PATH:$venv/aarch64/bin"
+  command -v aarch64-conda-linux-gnu-gfortran >/dev/null ||
+    toolchain=$venv/aarch64 need aarch64-linux-gnu-gfortran \
+      "gfortran-aarch64-linux-gnu libc6-dev-arm64-cross" gfortran_impl_linux-aarch64
+  command -v qemu-execve-aarch64 >/dev/null ||
+    toolchain=$venv/aarch64 need qemu-aarch64 qemu-user qemu-execve-aarch64
+}
+
 set_up() {
   local wanted=".${1:+[$1]}" stamp="$venv/installed-${1:-base}"
   local advice="install it, or run this with sudo rights, or with micromamba or conda on PATH"
@@ -108,6 +118,7 @@ set_up() {
     need_beside_gfortran g++ g++ gxx
     need gdb gdb gdb
     need_flang
+    need_aarch64
     need_beside_gfortran mpif90 "openmpi-bin libopenmpi-dev" openmpi
   fi
 
