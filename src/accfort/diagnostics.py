@@ -4,15 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 
+class Language(IntEnum):
+    """Of a directive. Only the wording of messages may depend on it after lowering.
+
+    The values are those of `accfort_language` in runtime/include/accfort.h.
+    """
+
+    OPENACC = 0
+    CUDA_FORTRAN = 1
+    DO_CONCURRENT = 2
+
+
 class Location(NamedTuple):
-    """A place in the user's own file. Lines and columns count from 1."""
+    """A place in the user's own file. Lines and columns count from 1.
+
+    A place in a directive has its language, and so do the ops that are made of the directive.
+    """
 
     file: str
     line: int
     column: int = 1
+    language: Language = Language.OPENACC
+
+    def in_language(self, language: Language) -> Location:
+        return self._replace(language=language)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"

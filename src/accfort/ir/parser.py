@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from accfort.diagnostics import CompileError, Location
+from accfort.diagnostics import CompileError, Language, Location
 from accfort.ir import types
 from accfort.ir.builder import Builder
 from accfort.ir.core import OPS, Field, Op, Region, Value
@@ -23,6 +23,7 @@ _LINES = re.compile(r"(?:\s+|//[^\n]*)*")
 _WORD = r"[\w.$*]+"
 _STRING = r'"(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _NUMBER = r"-?(?:inf|nan|\d{1,40}(?:\.\d*)?(?:e[-+]?\d+)?)"
+_LANGUAGE = "|".join(language.name.lower() for language in Language)
 _DEEPEST = 1000
 
 
@@ -226,7 +227,7 @@ class _Parser:
         self.expect("@")
         return self.accept(_WORD) or self.string()
 
-    # place: [string ':'] line ':' column
+    # place: [string ':'] line ':' column [language]
     def place(self) -> Location:
         file = self.location.file if self.location else self.path
         if self.accept('(?=")') is not None:
@@ -234,7 +235,8 @@ class _Parser:
             self.expect(":")
         line = self.integer()
         self.expect(":")
-        return Location(file, line, self.integer())
+        column, language = self.integer(), self.accept(_LANGUAGE) or "openacc"
+        return Location(file, line, column, Language[language.upper()])
 
     def type(self) -> Type:
         if simple := self.accept(r"[if]\d{1,3}\b"):

@@ -21,7 +21,8 @@ def print_module(module: fir.Module) -> str:
 
 
 def _location(location: Location) -> str:
-    return f"{json.dumps(location.file)}:{location.line}:{location.column}"
+    language = f" {location.language.name.lower()}" if location.language else ""
+    return f"{json.dumps(location.file)}:{location.line}:{location.column}{language}"
 
 
 def _hint(value: Value) -> str | None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 
+from accfort.advice import advice_at
 from accfort.diagnostics import Location
 from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.semantics import symbols
@@ -55,6 +56,7 @@ class Frame(ABC):
         self.blocks: dict[Scope | None, Prologue] = {}
         self.construct: str | None = None  # parallel, serial or kernels
         self.is_sequential = False  # no loop here is shared out
+        self.advice = advice_at(location)  # in the language of the directive or routine
         self.is_cuda = False  # in a CUDA Fortran procedure or kernel loop
         self.is_on_host = False  # in a directive's clauses, which the host evaluates
         self.assigned: Expr | None = None  # the target of the assignment being lowered

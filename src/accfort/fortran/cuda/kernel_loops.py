@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from accfort.diagnostics import CompileError
+from accfort.diagnostics import CompileError, Language
 from accfort.fortran.cuda import chevrons as cuda_chevrons
 from accfort.fortran.directives.syntax import ClauseSyntax, DirectiveSyntax, read_clause
 from accfort.fortran.directives.table import ClauseRule, DirectiveRule, Form, Governs
@@ -18,6 +18,7 @@ _LIST = Pattern("{items}")
 
 # directive := kernel do [(depth)] [<<<grid, block [, bytes] [, stream]>>>] [reduce(...)]...
 def parse(text: Text) -> DirectiveSyntax | None:
+    text = text.in_language(Language.CUDA_FORTRAN)
     parts = _HEAD.match(text)
     if parts is None:
         return None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from accfort.diagnostics import CompileError
+from accfort.diagnostics import CompileError, Language
 from accfort.fortran.cuda import chevrons as cuda_chevrons
 from accfort.fortran.cuda import data
 from accfort.fortran.cuda.chevrons import Chevrons
@@ -46,7 +46,7 @@ def as_directive(
     if (chevrons := cuda_chevrons.find(call)) is None:
         _check_plain_call(call, scope)
         return None
-    place = chevrons.before.location
+    place = chevrons.before.location.in_language(Language.CUDA_FORTRAN)
     clauses = [
         Clause(role, item.location, arguments=(Argument(_setting(role, item, scope)),))
         for role, item in chevrons.items.items()

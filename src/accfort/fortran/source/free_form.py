@@ -10,6 +10,7 @@ from accfort.fortran.source.lines import Line, SourceStatement
 from accfort.fortran.source.text import Text
 
 _SENTINEL = re.compile(r"!\$(acc|cuf)?(?![^\s&])", re.I)
+_SENTINEL_LENGTH = len("!$acc")
 _NEEDS_SCAN = re.compile(r"[!;&]")
 _SPECIAL = re.compile(r"""['"!;]""")
 _AMPERSAND = re.compile(r"\s*&")
@@ -48,7 +49,7 @@ class _Joiner:
         self._pieces: list[str] = []
         self._origins: list[tuple[int, Location]] = []
         self._length = self._first_line = self._last_line = 0
-        self._quote = ""
+        self._quote = self._sentinel = ""
         self._is_directive = False
         self._may_end = False  # a bare sentinel is a comment, unless nothing else continues it
 
@@ -91,7 +92,7 @@ class _Joiner:
 
     def close(self) -> None:
         if self.continued and self._is_directive and not self._may_end:
-            raise _unfinished_directive(self.continued)
+            raise _unfinished_directive(self.continued, self._sentinel)
         self._finish()
 
     def _resume(self, line: Line, start: int, is_directive: bool) -> int:
@@ -99,9 +100,9 @@ class _Joiner:
         ampersand = _AMPERSAND.match(line.text, start)
         if self.continued and is_directive != self._is_directive:
             if self._is_directive:
-                raise _unfinished_directive(self.continued)
+                raise _unfinished_directive(self.continued, self._sentinel)
             raise CompileError(
-                Location(line.file, line.number, start - len("!$acc") + 1),
+                Location(line.file, line.number, start - _SENTINEL_LENGTH + 1),
                 "a directive cannot stand inside a continued statement; move it before",
             )
         if not self.continued and ampersand and is_directive:
@@ -110,6 +111,8 @@ class _Joiner:
                 "this line continues no directive; end the line before it with '&'",
             )
         self._is_directive = is_directive
+        if is_directive:
+            self._sentinel = line.text[start - _SENTINEL_LENGTH : start].lower()
         if self.continued and ampersand:
             return ampersand.end()
         if self._pieces and not self._quote:
@@ -147,9 +150,9 @@ class _Joiner:
         self._quote, self.continued = "", None
 
 
-def _unfinished_directive(ampersand: Location) -> CompileError:
+def _unfinished_directive(ampersand: Location, sentinel: str) -> CompileError:
     return CompileError(
         ampersand,
-        "this directive is continued, but no '!$acc' line follows; "
-        "start the next line with '!$acc', or remove the '&'",
+        f"this directive is continued, but no '{sentinel}' line follows; "
+        f"start the next line with '{sentinel}', or remove the '&'",
     )

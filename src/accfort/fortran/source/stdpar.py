@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from accfort.diagnostics import Location
+from accfort.diagnostics import Language, Location
 from accfort.fortran.source.lines import SourceStatement
 from accfort.fortran.source.statement_kinds import LOOPS, Kind, classify, terminal_label
 from accfort.fortran.source.text import Text
@@ -23,7 +23,8 @@ def with_implied_directives(statements: list[SourceStatement]) -> list[SourceSta
             result and result[-1].is_directive and _GOVERNS_LOOP.match(result[-1].text.string)
         )
         if _is_concurrent(statement) and not is_governed:
-            text, line = Text("kernels loop", ((0, statement.text.location),)), statement.first_line
+            place = statement.text.location.in_language(Language.DO_CONCURRENT)
+            text, line = Text("kernels loop", ((0, place),)), statement.first_line
             result.append(SourceStatement(len(result), text, None, line, line, True, True))
         result.append(statement._replace(index=len(result)))
     return result

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from accfort.diagnostics import NOWHERE, Location
+from accfort.diagnostics import NOWHERE, Language, Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,12 @@ class Text:
     def location(self) -> Location:
         run = max(bisect_right(self.origins, self.offset, key=lambda origin: origin[0]) - 1, 0)
         start, place = self.origins[run]
-        return Location(place.file, place.line, place.column + self.offset - start)
+        return Location(place.file, place.line, place.column + self.offset - start, place.language)
+
+    def in_language(self, language: Language) -> Text:
+        """Every location that is taken from it, or from a part of it, then has the language."""
+        origins = [(start, place.in_language(language)) for start, place in self.origins]
+        return Text(self.string, origins, self.offset)
 
     def part(self, start: int, end: int | None = None) -> Text:
         """The characters from `start` up to `end`, without surrounding blanks."""

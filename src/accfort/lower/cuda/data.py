@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-from accfort.diagnostics import CompileError
+from accfort.diagnostics import CompileError, Language
 from accfort.fortran.cuda import data as cuda_data
 from accfort.fortran.names.analysis import analyze_target
 from accfort.fortran.semantics.expressions import VariableRef
@@ -59,7 +59,7 @@ def _register_globals(file: File, unit: Unit) -> None:
                 memory = cuda_data.allocated_memory(variable.cuda, variable.type)
                 slot.initial = _initial_bytes(file, variable, slot.holds)
             slot.data_clause = "cuf_managed" if memory == "managed" else "cuf_device"
-            slot.location = variable.location
+            slot.location = variable.location.in_language(Language.CUDA_FORTRAN)
 
 
 def _check_threadprivate(variable: Variable) -> None:
@@ -85,7 +85,8 @@ class _Step:
     def __init__(self, file: File, place: Place) -> None:
         self.file = file
         self.place = place
-        directive = Directive("cuf", place.statement.text.location, [], place.scope)
+        location = place.statement.text.location.in_language(Language.CUDA_FORTRAN)
+        directive = Directive("cuf", location, [], place.scope)
         self.frame = HostFrame(file, directive, ())
 
     def lower(self) -> HostFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from accfort.diagnostics import Language
 from accfort.fortran.cuda import launches
 from accfort.fortran.semantics.expressions import Constant, Expr, StructureConstructor, VariableRef
 from accfort.fortran.semantics.symbols import Attribute, Variable
@@ -23,7 +24,7 @@ from accfort.lower.types import has_descriptor, unsupported
 
 def configure(frame: HostFrame, construct: Construct) -> None:
     builder = frame.builder
-    op = cuf.Configure(source=(construct.first,), location=construct.location)
+    op = cuf.Configure(source=(construct.first,), location=construct.directive.location)
     for clause in construct.directive.clauses:
         value = clause.arguments[0].value if clause.arguments else None
         if value is not None and clause.name in ("grid", "block"):
@@ -71,7 +72,7 @@ def define_kernel(file: File, unit: Unit) -> None:
     body = routines.define(file, unit)
     body.private = True
     stub = fir.Function(f"{unit.scope.qualifier}.stub", "host", location=unit.location)
-    builder = Builder(stub.body, unit.location)
+    builder = Builder(stub.body, unit.location.in_language(Language.CUDA_FORTRAN))
     dummies = [signatures.checked_dummy(d, procedure) for d in procedure.interface.dummies or ()]
     builder.add(
         cuf.KernelLaunch(

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from accfort.diagnostics import CompileError
+from accfort.advice import advice_at
+from accfort.diagnostics import CompileError, Language
 from accfort.fortran.semantics.constants import integer_value
 from accfort.fortran.semantics.expressions import ArrayRef, VariableRef
 from accfort.fortran.semantics.symbols import Category, Variable
@@ -73,6 +74,7 @@ def plain(frame: Frame, loop: tree.Do | tree.DoConcurrent) -> None:
         if isinstance(loop, tree.DoConcurrent):
             # Outside `kernels` it needs a directive to be shared out (OpenACC 2.17.2).
             op.mode = "unordered" if frame.construct == "kernels" else "seq"
+            op.location = loop.location.in_language(Language.DO_CONCURRENT)
         _nest(frame, op, [loop], [])
         return
     with counted(frame, loop.control):
@@ -92,7 +94,8 @@ def directed(
         if op.levels() or op.mode == "independent" or not isinstance(outer, tree.DoWhile):
             raise CompileError(
                 outer.location,
-                "a 'loop' directive needs a do loop with a count; write 'do i = a, b'",
+                f"{advice_at(directive.location).loop_directive} needs a do loop with a count; "
+                "write 'do i = a, b'",
             )
         statements.lower_all(frame, construct.body)
         return
@@ -128,7 +131,8 @@ def _tight_nest(
     if deepest is None:
         return nest
     wanted, found, is_tight = _depth(deepest), len(_controls(outer)), True
-    current = outer
+    current, advice = outer, advice_at(deepest.location)
+    clause = advice.collapse_clause if deepest.name == "collapse" else f"this '{deepest.name}'"
     while found < wanted:
         body = [s for s in current.body if not isinstance(s, tree.Label)]
         inner = [s for s in body if isinstance(s, tree.Do)]
@@ -137,8 +141,8 @@ def _tight_nest(
             problem = "there is other code between them" if inner else f"there are only {found}"
             raise CompileError(
                 deepest.location,
-                f"this '{deepest.name}' needs {wanted} tightly nested do loops, but {problem}; "
-                "lower the count" + (", or use collapse(force:)" if inner else ""),
+                f"{clause} needs {wanted} tightly nested do loops, but {problem}; "
+                "lower the count" + (advice.allow_imperfect_nest if inner else ""),
             )
         current = inner[0]
         control = current.control
@@ -147,8 +151,7 @@ def _tight_nest(
         if is_varying and is_tight and len(body) == 1:
             raise CompileError(
                 deepest.location,
-                f"this '{deepest.name}' needs loops whose bounds do not depend on one another; "
-                "lower the count",
+                f"{clause} needs loops whose bounds do not depend on one another; lower the count",
                 [(current.location, "these bounds use an outer index")],
             )
         is_tight = is_tight and len(body) == 1

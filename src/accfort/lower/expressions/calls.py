@@ -41,7 +41,7 @@ class _Pair(NamedTuple):
 
 def subroutine(frame: Frame, call: ProcedureCall) -> None:
     cuda_procedures.check_callee(frame, call)
-    callee = routines.resolve(frame.file, call)
+    callee = routines.resolve(frame.file, call, frame.advice)
     pairs = _pairs(call, callee)
     if not _is_elemental(callee, pairs):
         _call(frame, call, callee, [_argument(frame, *pair) for pair in pairs])
@@ -93,7 +93,7 @@ def function(frame: Frame, call: ProcedureCall) -> Operand:
         answer = builder.add(fir.RuntimeCall("on_device", [builder.convert(type, I64)], type=I32))
         return operands.single(builder.compare("ne", answer, 0))
     cuda_procedures.check_callee(frame, call)
-    callee = routines.resolve(frame.file, call)
+    callee = routines.resolve(frame.file, call, frame.advice)
     pairs = _pairs(call, callee)
     if not _is_elemental(callee, pairs):
         result = _call(frame, call, callee, [_argument(frame, *pair) for pair in pairs])

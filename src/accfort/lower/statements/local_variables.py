@@ -25,7 +25,7 @@ def make(frame: Frame, variable: Variable) -> Value:
         raise unsupported(
             variable.location,
             f"the local '{variable.name}', whose type has a final procedure,",
-            "declare it in host code and make it private",
+            frame.advice.avoid_finalization,
         )
     if variable.cray_pointer is not None:
         number = expressions.scalar(frame, reference_to(variable.cray_pointer))

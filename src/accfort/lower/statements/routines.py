@@ -11,7 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from accfort.abi.symbols import host_symbol, routine_symbol
-from accfort.diagnostics import CompileError, Location
+from accfort.advice import Advice
+from accfort.diagnostics import CompileError, Language, Location
 from accfort.fortran.semantics.expressions import ProcedureCall, VariableRef
 from accfort.fortran.semantics.symbols import Attribute, Intent, Procedure, Routine, Scope, Variable
 from accfort.fortran.statements.units import Unit
@@ -34,7 +35,7 @@ class Callee(NamedTuple):
     unit: Unit | None
 
 
-def resolve(file: File, call: ProcedureCall) -> Callee:
+def resolve(file: File, call: ProcedureCall, advice: Advice) -> Callee:
     """Finds what a call means on the device, and lowers it if it is in this file."""
     procedure = call.procedure
     if procedure.is_indirect or call.dispatched:
@@ -55,8 +56,8 @@ def resolve(file: File, call: ProcedureCall) -> Callee:
     if routine is None:
         raise CompileError(
             call.location,
-            f"'{procedure.name}' is called in device code, but has no device version; put "
-            f"'!$acc routine' in it, and '!$acc routine({procedure.name})' here if it is external",
+            f"'{procedure.name}' is called in device code, but has no device version; "
+            + advice.give_device_version.format(procedure.name),
         )
     name = routine_symbol(symbol)
     if name not in file.functions:
@@ -134,7 +135,8 @@ class RoutineFrame(Frame):
     def __init__(
         self, file: File, unit: Unit, function: fir.Function, routine: Routine | None
     ) -> None:
-        super().__init__(file, unit.location)
+        language = Language.CUDA_FORTRAN if unit.cuda else Language.OPENACC
+        super().__init__(file, unit.location.in_language(language))
         assert unit.procedure is not None
         self.unit, self.function, self.interface = unit, function, unit.procedure.interface
         self.is_sequential = routine is None or routine.level == "seq"

@@ -12,6 +12,7 @@ the device lacks what follows the declared elements.
 from __future__ import annotations
 
 from accfort.abi.layout import Layout
+from accfort.advice import advice_at
 from accfort.ir import types
 from accfort.ir.analysis import constructs
 from accfort.ir.builder import Builder
@@ -23,7 +24,7 @@ from accfort.passes.context import PassContext
 
 _MESSAGE = (
     "the size of '{0}' is not known: a subscript goes past its declared bounds, and its copy ends "
-    "there; name a section with an upper bound, such as '{0}({1}1:n)', in the clause for it\0"
+    "there; "
 )
 
 
@@ -115,7 +116,8 @@ def _is_short(clause: acc.Entry, users: list[Op], layout: Layout) -> Value | Non
 
 def _message(clause: acc.Entry, module: fir.Module) -> fir.Global:
     others = ":, " * (types.rank_of(clause.type) - 1)
-    data = _MESSAGE.format(constructs.name_of(clause), others).encode()
+    message = _MESSAGE + advice_at(clause.location).bound_array
+    data = message.format(constructs.name_of(clause), others).encode() + b"\0"
     name = f"text.overrun.{len(module.body.ops)}"
     text = fir.Global(name, Array((len(data),), I8), data, constant=True)
     return Builder(module.body, clause.location).add(text)

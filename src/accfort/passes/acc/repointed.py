@@ -19,6 +19,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from accfort.abi import descriptor
+from accfort.advice import advice_at
 from accfort.diagnostics import CompileError
 from accfort.ir import types
 from accfort.ir.analysis import members, memory
@@ -105,7 +106,7 @@ def _map_descriptor(compute: acc.Compute, variable: fir.HostVariable, writer: Op
         raise CompileError(
             writer.location,
             f"the host needs a name for the type of '{variable.name}' to get its new target; "
-            "make the type visible here, or make the pointer private",
+            f"make the type visible here, or {advice_at(compute.location).privatize_pointer}",
         )
     builder, size = Builder.before(compute), descriptor.size(box)
     raw = builder.convert(variable, Ref(Character(size)))

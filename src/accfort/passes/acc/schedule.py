@@ -17,7 +17,8 @@ If the iterations hand its value on, the word is wrong, and the loop runs in ord
 
 from __future__ import annotations
 
-from accfort.diagnostics import CompileError
+from accfort.advice import ADVICE, advice_at
+from accfort.diagnostics import CompileError, Language
 from accfort.ir.analysis import constructs, dependence
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
@@ -133,9 +134,7 @@ class _Scheduler:
             if other := replicas.equivalent(cell, uses):
                 reason = f"'{name_of(cell)}' shares memory with '{name_of(other)}'"
         if reason:
-            advice = (
-                "name it in a private or reduction clause, use 'atomic', or mark the loop 'seq'"
-            )
+            advice = advice_at(loop.location).remove_dependence
             self.report.warn(loop.location, f"this loop runs in order: {reason}; {advice}")
             if has_gangs and isinstance(self.compute, acc.Parallel):
                 self.compute.num_gangs = [Builder.before(self.compute).constant(1, I32)]
@@ -173,7 +172,7 @@ class _Scheduler:
             self.report.warn(
                 loop.location,
                 f"'{name_of(cell)}' is firstprivate, so what this loop accumulates in it is lost; "
-                f"add {replicas.spelled(clause.operator, name_of(cell))}",
+                f"add {advice_at(loop.location).reduction(clause.operator, name_of(cell))}",
             )
 
     def describe(self, loop: acc.Loop) -> None:
@@ -181,7 +180,7 @@ class _Scheduler:
             reason = self.reasons.get(loop)
             text = f"loop is sequential: {reason}" if reason else "loop is sequential"
             if reason and loop in self.promised:
-                advice = "name its variables in 'local', 'shared' or 'reduce'"
+                advice = ADVICE[Language.DO_CONCURRENT].remove_dependence
                 self.report.warn(
                     loop.location, f"'do concurrent' runs in order: {reason}; {advice}"
                 )
@@ -191,7 +190,9 @@ class _Scheduler:
                 text += f", collapse({len(loop.lowers)})"
         for clause in loop.replicas():
             if isinstance(clause, acc.Reduction) and clause.implicit:
-                text += f"; implicit {replicas.spelled(clause.operator, clause.name)}"
+                text += (
+                    f"; implicit {advice_at(loop.location).reduction(clause.operator, clause.name)}"
+                )
         self.report.remark(loop.location, text)
 
 
@@ -206,6 +207,6 @@ def _refuse_early_exit(loop: acc.Loop) -> None:
             raise CompileError(
                 goto.location,
                 "this statement leaves a parallel loop, whose iterations have no order; "
-                "mark the loop 'seq'",
+                + advice_at(loop.location).run_in_order,
                 [(loop.location, "the loop is here")],
             )

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/advice.h"
 #include "core/fortran_io.h"
 
 enum { UNCLAIMED = -1 };
@@ -41,7 +42,8 @@ static void report(const accfort_place *place, const char *level, const char *fo
     else if (place->line == 0)
         fprintf(stderr, "accfort: %s: %s: %s\n", level, place->file, text);
     else
-        fprintf(stderr, "%s:%d:%d: %s: %s\n", place->file, place->line, place->column, level, text);
+        fprintf(stderr, "%s:%d:%d: %s: %s\n", place->file, place->line, afrt_column_of(place),
+                level, text);
 }
 
 #define REPORT(level)                            \

@@ -3,30 +3,33 @@
 
 #include <stdio.h>
 
+#include "core/advice.h"
 #include "core/errors.h"
 
 enum { MOST_NOTES = 8 };
 
+#define NO_ADVICE AFRT_TOPICS
+
 static const struct {
     const char *before, *after; /* the variable */
     bool lists_all;             /* or only the mappings that overlap it */
-    const char *advice;
+    afrt_topic advice;
 } faults[] = {
-    [AFRT_ABSENT] = {"", " is not present on the device", true, ""},
+    [AFRT_ABSENT] = {"", " is not present on the device", true, NO_ADVICE},
     [AFRT_PARTLY_PRESENT] = {"", " is only partly present on the device", false,
-                             "; map the whole array, or name the section"},
+                             AFRT_MATCH_SECTION},
     [AFRT_RECORD_PARTLY_PRESENT] = {"", " is only partly present on the device", false,
-                                    "; map the whole variable, or name the part"},
+                                    AFRT_MATCH_PART},
     [AFRT_IN_PIECES] = {"", " is present on the device in separate pieces", false,
-                        "; map the pieces in one directive, or name only one"},
+                        AFRT_JOIN_PIECES},
     [AFRT_APART] = {"", " lies apart on the device from another section that the region names",
-                    false, "; map the sections in one directive"},
-    [AFRT_UNKNOWN_SIZE] = {"the size of ", " is not known; name a section with an upper bound",
-                           false, ""},
-    [AFRT_NO_MEMORY] = {"no device memory left for ", "", true, ""},
-    [AFRT_ALREADY_PRESENT] = {"", " is already present on the device", false, ""},
-    [AFRT_NOT_BORROWED] = {"", " is not the start of data that acc_map_data mapped", false, ""},
-    [AFRT_STILL_IN_USE] = {"", " is in use by a region that has not ended", false, ""},
+                    false, AFRT_JOIN_SECTIONS},
+    [AFRT_UNKNOWN_SIZE] = {"the size of ", " is not known", false, AFRT_BOUND_ARRAY},
+    [AFRT_NO_MEMORY] = {"no device memory left for ", "", true, NO_ADVICE},
+    [AFRT_ALREADY_PRESENT] = {"", " is already present on the device", false, NO_ADVICE},
+    [AFRT_NOT_BORROWED] = {"", " is not the start of data that acc_map_data mapped", false,
+                           NO_ADVICE},
+    [AFRT_STILL_IN_USE] = {"", " is in use by a region that has not ended", false, NO_ADVICE},
 };
 
 typedef struct {
@@ -88,8 +91,15 @@ void afrt_refuse(const afrt_action *action, afrt_fault fault, const accfort_clau
                  const afrt_shape *shape) {
     afrt_device *device = action->device;
     const accfort_place *place = afrt_place_of(action, clause);
-    afrt_error(place, "%s%s%s", faults[fault].before,
-               label_of(clause, shape->start, shape->end).text, faults[fault].after);
+    char advice[sizeof(afrt_advice) + 2] = "";
+    if (faults[fault].advice != NO_ADVICE)
+        snprintf(advice, sizeof advice, "; %s",
+                 afrt_advise(afrt_language_of(action->place), faults[fault].advice, "").text);
+    /* Other advice is about an earlier mapping, and goes with the note on that. */
+    bool is_about_clause = fault == AFRT_UNKNOWN_SIZE;
+    afrt_error(place, "%s%s%s%s", faults[fault].before,
+               label_of(clause, shape->start, shape->end).text, faults[fault].after,
+               is_about_clause ? advice : "");
     if (fault == AFRT_NO_MEMORY)
         afrt_note(place, "it needs %zu bytes, and %zu of %zu are free", afrt_span(shape),
                   device->ops->free_memory(device), device->memory);
@@ -98,7 +108,7 @@ void afrt_refuse(const afrt_action *action, afrt_fault fault, const accfort_clau
 
     if (!faults[fault].lists_all)
         note_mappings(device, shape->start, shape->end + !afrt_span(shape), clause->name,
-                      faults[fault].advice);
+                      is_about_clause ? "" : advice);
     else if (!note_mappings(device, 0, UINTPTR_MAX, clause->name, ""))
         afrt_note(place, "nothing is mapped on %s device %" PRId64, device->kind->name,
                   device->number);

@@ -14,11 +14,14 @@ enum { AFRT_C_POINTER = 10 };
 
 #define AFRT_SPREAD(...) __VA_ARGS__
 
+/* The column of a routine's place. */
+#define AFRT_IN_CUDAFOR (ACCFORT_CUDA_FORTRAN << ACCFORT_LANGUAGE_SHIFT)
+
 /* Defines accfort_cudafor_NAME, whose result becomes the last error. Its body has `place`. */
 #define CUDAFOR(name, title, parameters, ...)                                 \
     static int name##_at(const accfort_place *place, AFRT_SPREAD parameters); \
     AFRT_PROCEDURE(int32_t, cudafor_##name, parameters) {                     \
-        static const accfort_place place = {#title, 0, 0};                    \
+        static const accfort_place place = {#title, 0, AFRT_IN_CUDAFOR};      \
         return afrt_keep_error(name##_at(&place, __VA_ARGS__));               \
     }                                                                         \
     static int name##_at(__attribute__((unused)) const accfort_place *place, AFRT_SPREAD parameters)

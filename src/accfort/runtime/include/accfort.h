@@ -10,8 +10,13 @@
 
 #define ACCFORT_ABI 1
 
+/* Of a directive. It only chooses the words of messages. */
+enum accfort_language { ACCFORT_OPENACC, ACCFORT_CUDA_FORTRAN, ACCFORT_DO_CONCURRENT };
+enum { ACCFORT_LANGUAGE_SHIFT = 24 };
+
 typedef struct {
     const char *file;
+    /* Other structs embed this one, so it cannot grow: the column's top byte is the language. */
     int32_t line, column;
 } accfort_place;
 

@@ -63,16 +63,10 @@ void afrt_report_out_of_bounds(const afrt_access *a, const afrt_shadow *shadow) 
 
 static void note_race(const afrt_access *a, afrt_stamp earlier, const char *verb) {
     afrt_add_note(&afrt_author_of(earlier)->place, "the other %s it here", verb);
-    if (afrt_time.has_threads)
-        afrt_add_note(NULL, "call syncthreads between the two, or use an atomic function");
-    else if (afrt_is_of_other_gang(earlier))
-        afrt_add_note(NULL, "gangs do not wait for each other after a loop; end the construct "
-                            "there and begin another, or use kernels");
-    else
-        afrt_add_note(NULL,
-                      "add private(%s) for a temporary, a reduction clause or '!$acc atomic' for "
-                      "a total, or 'seq' if the iterations depend on each other",
-                      a->site->name);
+    bool is_between_gangs = !afrt_time.has_threads && afrt_is_of_other_gang(earlier);
+    afrt_topic topic = is_between_gangs ? AFRT_ORDER_GANGS : AFRT_MEND_RACE;
+    if (afrt_time.has_threads && afrt_time.has_barriers) topic = AFRT_ORDER_THREADS;
+    afrt_add_note(NULL, "%s", afrt_advise(afrt_time.language, topic, a->site->name).text);
 }
 
 void afrt_report_conflict(const afrt_access *a, const afrt_shadow *shadow, afrt_stamp earlier,
@@ -104,9 +98,10 @@ void afrt_report_unwritten(const afrt_access *a, const afrt_shadow *shadow, size
                             mapped_subject(a, window).text))
         return;
     afrt_note_element(shadow, window, (ptrdiff_t)offset);
+    afrt_phrase name = afrt_variable_in(window);
     if (window)
-        afrt_add_note(NULL, "map it with copyin or copy, or add '!$acc update device(%s)' first",
-                      afrt_variable_in(window).text);
+        afrt_add_note(NULL, "%s, or %s first", afrt_advise_on(window, AFRT_MAP_TO_DEVICE, "").text,
+                      afrt_advise_on(window, AFRT_UPDATE_DEVICE, name.text).text);
     afrt_end_finding();
 }
 
@@ -131,7 +126,8 @@ void afrt_report_stale(const afrt_access *a, const afrt_window *window, size_t o
         afrt_note_overwriter(window, holder);
     } else {
         note_host_writer(window);
-        afrt_add_note(NULL, "add '!$acc update device(%s)' before this kernel", a->site->name);
+        afrt_add_note(NULL, "%s before this kernel",
+                      afrt_advise_on(window, AFRT_UPDATE_DEVICE, a->site->name).text);
     }
     afrt_end_finding();
 }
@@ -157,6 +153,7 @@ void afrt_report_old_target(const afrt_access *a, const afrt_window *window) {
                             name))
         return;
     note_host_writer(window);
-    afrt_add_note(NULL, "add '!$acc enter data attach(%s)' before this kernel", name);
+    afrt_add_note(NULL, "%s before this kernel",
+                  afrt_advise_on(window, AFRT_ATTACH_POINTER, name).text);
     afrt_end_finding();
 }

@@ -1,4 +1,5 @@
 /* Checks each load and store of device code that targets/llvm/checks.py does not settle in line. */
+#include "core/thread.h"
 #include "sanitizer/access.h"
 #include "sanitizer/host.h"
 
@@ -25,7 +26,14 @@ void afrt_release_sites(void) {
 void afrt_check_kernel_begin(int queue, const accfort_gpu_request *request) {
     afrt_check_lock();
     afrt_begin_checked_work(queue);
-    afrt_time.has_threads = request->kernel;
+    const accfort_gpu_kernel *kernel = request->kernel;
+    afrt_time.has_threads = kernel;
+    const afrt_thread *self = afrt_self();
+    afrt_time.language = afrt_language_of(kernel ? &kernel->place : &self->place);
+    bool is_kernel_loop = self->depth && self->regions[self->depth - 1].is_cuda;
+    /* In an object that says no language, only the stub tells a CUDA Fortran kernel. */
+    afrt_time.has_barriers =
+        kernel && !is_kernel_loop && (kernel->stub || afrt_time.language == ACCFORT_CUDA_FORTRAN);
     dynamic_shared = (size_t)request->dynamic_shared;
     share_count = 0;
     afrt_is_in_checked_kernel = true;
@@ -52,9 +60,10 @@ void afrt_check_kernel_end(void) {
 /* ---- Order ---- */
 
 static void sign(const afrt_access *a) {
-    if (!a->site->author)
-        a->site->author =
-            afrt_new_author((afrt_where){a->place, NULL}, afrt_has(a, ACCFORT_CHECK_ATOMIC));
+    if (a->site->author) return;
+    accfort_place place = afrt_in_kernel(a->place);
+    a->site->author =
+        afrt_new_author((afrt_where){&place, NULL}, afrt_has(a, ACCFORT_CHECK_ATOMIC));
 }
 
 static bool conflicts(const afrt_access *a, afrt_stamp earlier) {

@@ -39,8 +39,10 @@ typedef struct {
     int depth;
     bool has_spread;  /* a gang loop has ended, for which the other gangs do not wait */
     bool has_threads; /* a GPU's, in place of loops */
+    bool has_barriers; /* that the user writes, as in a CUDA Fortran kernel */
     bool has_fence;   /* so its threads may order themselves through memory */
     bool has_polled;  /* and so through shared memory too */
+    enum accfort_language language; /* of the kernel that is running */
 } afrt_order;
 
 extern afrt_order afrt_time;

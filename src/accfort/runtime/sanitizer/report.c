@@ -50,7 +50,7 @@ static void put_place(FILE *file, const accfort_place *place) {
     fputs("\"}", file);
     if (place->line)
         fprintf(file, ",\"region\":{\"startLine\":%d,\"startColumn\":%d}", place->line,
-                place->column ? place->column : 1);
+                afrt_column_of(place) ? afrt_column_of(place) : 1);
     fputs("}", file);
 }
 
@@ -152,7 +152,7 @@ void afrt_add_note(const accfort_place *place, const char *format, ...) {
 void afrt_end_finding(void) {
     const accfort_place *place = &last->remarks[0].place;
     has_errors |= last->kind != AFRT_REDUNDANT_TRANSFER;
-    fprintf(stderr, "%s:%d:%d: %s: %s [%s]\n", place->file, place->line, place->column,
+    fprintf(stderr, "%s:%d:%d: %s: %s [%s]\n", place->file, place->line, afrt_column_of(place),
             level_of(last), last->remarks[0].text, kinds[last->kind]);
     for (int i = 1; i < last->count; i++)
         afrt_note(&last->remarks[i].place, "%s", last->remarks[i].text);
@@ -175,6 +175,16 @@ afrt_phrase afrt_variable_in(const afrt_window *window) {
         break;
     }
     return name;
+}
+
+afrt_advice afrt_advise_on(const afrt_window *window, afrt_topic topic, const char *name) {
+    return afrt_advise(afrt_language_of(&window->clause.place), topic, name);
+}
+
+accfort_place afrt_in_kernel(const accfort_place *statement) {
+    accfort_place place = *statement;
+    place.column = afrt_column_of(statement) | afrt_time.language << ACCFORT_LANGUAGE_SHIFT;
+    return place;
 }
 
 afrt_phrase afrt_name_at(const afrt_shadow *shadow, size_t offset) {
@@ -220,11 +230,14 @@ static accfort_place place_of_author(afrt_stamp stamp) {
     return author->code ? afrt_place_of_code(author->code, "") : author->place;
 }
 
-static void note_wait(int queue, const char *when) {
-    if (queue < AFRT_OPENACC_QUEUES)
-        afrt_add_note(NULL, "add '!$acc wait(%d)' before %s", queue, when);
-    else
-        afrt_add_note(NULL, "synchronize with that stream, or with the device, before %s", when);
+static void note_wait(const accfort_place *work, int queue, const char *when) {
+    /* A stream that is no queue has no number, whatever put the work on it. */
+    enum accfort_language language =
+        queue < AFRT_OPENACC_QUEUES ? afrt_language_of(work) : ACCFORT_CUDA_FORTRAN;
+    char number[16];
+    snprintf(number, sizeof number, "%d", queue);
+    afrt_add_note(NULL, "%s before %s", afrt_advise(language, AFRT_WAIT_FOR_QUEUE, number).text,
+                  when);
 }
 
 void afrt_note_missing_wait(afrt_stamp earlier, const char *verb) {
@@ -234,7 +247,7 @@ void afrt_note_missing_wait(afrt_stamp earlier, const char *verb) {
         afrt_add_note(&place, "queue %d %s it here", queue, verb);
     else
         afrt_add_note(&place, "a stream %s it here", verb);
-    note_wait(queue, "this");
+    note_wait(&place, queue, "this");
 }
 
 void afrt_note_overwriter(const afrt_window *window, enum afrt_holder holder) {
@@ -242,8 +255,9 @@ void afrt_note_overwriter(const afrt_window *window, enum afrt_holder holder) {
     bool host_lost = holder == AFRT_HOST_LOST;
     afrt_add_note(&place, "this copy replaced what the %s had written",
                   host_lost ? "host" : "device");
-    afrt_add_note(&place, "add '!$acc update %s(%s)' earlier, or copy only the part that changed",
-                  host_lost ? "device" : "self", afrt_variable_in(window).text);
+    afrt_topic update = host_lost ? AFRT_UPDATE_DEVICE : AFRT_UPDATE_HOST;
+    afrt_add_note(&place, "%s earlier, or copy only the part that changed",
+                  afrt_advise_on(window, update, afrt_variable_in(window).text).text);
 }
 
 void afrt_report_unfinished(afrt_where where, const char *user, bool writes, const char *name,
@@ -271,7 +285,7 @@ static void report_busy_queue(void) {
                                          "the program failed after '%s' found this work unfinished",
                                          test ? test : "a test"))
         return;
-    note_wait(queue, "the test, if it must be done by then");
+    note_wait(&work, queue, "the test, if it must be done by then");
     afrt_end_finding();
 }
 

@@ -2,6 +2,7 @@
 #ifndef AFRT_CHECK_REPORT_H
 #define AFRT_CHECK_REPORT_H
 
+#include "core/advice.h"
 #include "sanitizer/shadow.h"
 #pragma GCC visibility push(hidden)
 
@@ -31,7 +32,11 @@ bool afrt_is_first_time(afrt_finding, afrt_where, const void *subject);
 
 /* The clause's object without its section. */
 afrt_phrase afrt_variable_in(const afrt_window *window);
-/* The same, or else the allocation's name. */
+/* Advice on that object, in the language of the directive that mapped it. */
+afrt_advice afrt_advise_on(const afrt_window *window, afrt_topic, const char *name);
+/* The place of a statement of the running kernel, with the kernel's language. */
+accfort_place afrt_in_kernel(const accfort_place *statement);
+/* As afrt_variable_in, or else the allocation's name. */
 afrt_phrase afrt_name_at(const afrt_shadow *, size_t offset);
 /* Notes on the element at that offset of the allocation, and on its mapping. */
 void afrt_note_element(const afrt_shadow *, const afrt_window *, ptrdiff_t offset);

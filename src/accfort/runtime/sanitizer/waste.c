@@ -48,7 +48,6 @@ void afrt_count_waste(afrt_where where, const afrt_window *window, const afrt_sh
         return;
     afrt_add_note(NULL, "%" PRIu64 " copies in a row have moved %" PRIu64 " bytes", streak->copies,
                   streak->bytes);
-    afrt_add_note(NULL, "keep it on the device with a data construct around the loop, and update "
-                        "it only when it has changed");
+    afrt_add_note(NULL, "%s", afrt_advise_on(window, AFRT_KEEP_ON_DEVICE, name.text).text);
     afrt_end_finding();
 }

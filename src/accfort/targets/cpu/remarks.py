@@ -30,7 +30,8 @@ _REASONS = {
 
 def describe(module: fir.Module, remarks: list[tuple[Location, str]], report: Report) -> None:
     """A reason is given at the instruction in the way, just before the verdict at the loop."""
-    loops = {loop.location for loop in module.body.all(fir.DoLoop) if loop.reported}
+    # LLVM's locations have no language.
+    loops = {loop.location[:3] for loop in module.body.all(fir.DoLoop) if loop.reported}
     verdicts: dict[Location, str] = {}
     reason = None
     for location, text in remarks:
@@ -48,5 +49,5 @@ def describe(module: fir.Module, remarks: list[tuple[Location, str]], report: Re
             known = (ours for theirs, ours in _REASONS.items() if theirs in text)
             reason = next(known, text.removeprefix("loop not vectorized: "))
     for location, verdict in verdicts.items():
-        if location in loops:
+        if location[:3] in loops:
             report.remark(location, verdict)
