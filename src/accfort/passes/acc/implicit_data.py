@@ -17,6 +17,7 @@ which lie in arrays or are reached by callees and pointers, are left to the runt
 
 from __future__ import annotations
 
+from accfort.advice import advice_at
 from accfort.diagnostics import CompileError
 from accfort.ir.analysis import constructs, members, memory
 from accfort.ir.analysis.constructs import TypeCategory
@@ -181,7 +182,8 @@ class _Region:
         if not (changes and is_accumulator(variable, compute.body, self.uses)):
             return False
         operator = reduction_operator(variable, compute.body, self.uses)
-        remedy = replicas.spelled(operator, variable.name) if operator else f"copy({variable.name})"
+        advice = advice_at(compute.location)
+        remedy = advice.reduction(operator, variable.name) if operator else f"copy({variable.name})"
         self.report.warn(
             changes[0].location,
             f"'{variable.name}' is in no clause, so other compilers may lose what is accumulated "

@@ -12,12 +12,6 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, fir
 
-_SPELLINGS = {"add": "+", "mul": "*", "land": ".and.", "lor": ".or.", "neqv": ".neqv."}
-
-
-def spelled(operator: str, name: str) -> str:
-    return f"reduction({_SPELLINGS.get(operator, operator)}:{name})"
-
 
 def private(variable: Value) -> acc.Replica:
     return acc.Private(var_ptr=variable, data_clause="acc_private")

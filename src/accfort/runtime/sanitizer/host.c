@@ -8,27 +8,29 @@ enum { VIEWS = 256, SHORT_STATEMENT = 64 /* bytes of code */ };
 static void note_remedy(const afrt_window *window, size_t offset, uint8_t holder,
                         const char *name) {
     const afrt_shadow *shadow = window->shadow;
+    afrt_advice update = afrt_advise_on(window, AFRT_UPDATE_HOST, name);
     if (holder == AFRT_NEITHER && !shadow->is_mapped) {
         afrt_add_note(&window->clause.place, "it was copied here");
     } else if (holder == AFRT_NEITHER) {
-        afrt_add_note(NULL, "map it with copy, or copy back only the part that is written");
+        afrt_add_note(NULL, "%s, or copy back only the part that is written",
+                      afrt_advise_on(window, AFRT_MAP_BOTH_WAYS, name).text);
     } else if (holder >= AFRT_HOST_LOST) {
         afrt_note_overwriter(window, holder);
     } else if (holder == AFRT_DIVERGED) {
         afrt_add_note(&window->last_writer, "the device wrote to it here, and the host then "
                                             "changed its stale copy");
-        afrt_add_note(NULL, "add '!$acc update self(%s)' before the host changes it", name);
+        afrt_add_note(NULL, "%s before the host changes it", update.text);
     } else if (window->is_private) {
-        afrt_add_note(&window->last_writer, "the device assigned a private copy here; add a "
-                                            "reduction clause or copy(%s) to the construct", name);
+        afrt_add_note(&window->last_writer, "the device assigned a private copy here; %s",
+                      afrt_advise_on(window, AFRT_KEEP_RESULT, name).text);
     } else if (window->has_ended) {
         afrt_add_note(&window->last_writer, "the device wrote to it here");
-        afrt_add_note(&window->ended_at, "add '!$acc update self(%s)' before its mapping ends, or "
-                                         "use copy or copyout", name);
+        afrt_add_note(&window->ended_at, "%s before its mapping ends, or %s", update.text,
+                      afrt_advise_on(window, AFRT_MAP_FROM_DEVICE, name).text);
     } else {
         const afrt_author *writer = afrt_author_of(shadow->cells[offset >> shadow->shift].write);
         if (writer->place.line) afrt_add_note(&writer->place, "the device wrote it here");
-        afrt_add_note(NULL, "add '!$acc update self(%s)' before this", name);
+        afrt_add_note(NULL, "%s before this", update.text);
     }
 }
 
@@ -171,7 +173,8 @@ static void check_device_values(afrt_where where, const afrt_shadow *shadow, siz
                                "this call reads '%s' on the device, and the host has since "
                                "written it", name.text)) {
             afrt_note_element(shadow, window, (ptrdiff_t)at);
-            afrt_add_note(NULL, "add '!$acc update device(%s)' before this", name.text);
+            afrt_add_note(NULL, "%s before this",
+                          afrt_advise_on(window, AFRT_UPDATE_DEVICE, name.text).text);
             afrt_end_finding();
         }
         return;
@@ -284,8 +287,8 @@ void accfort_check_lost(const accfort_place *place, accfort_check_site *site, co
         return;
     const afrt_window *old = afrt_first_window((uintptr_t)address, (uintptr_t)address + size);
     if (old && old->is_private && fault_of(old, 0) == AFRT_DEVICE_ALONE) return;
-    afrt_window *window =
-        afrt_add_ended_window(address, size, &(accfort_clause){.name = site->name});
+    accfort_clause clause = {.name = site->name, .place = afrt_in_kernel(place)};
+    afrt_window *window = afrt_add_ended_window(address, size, &clause);
     if (!window) return;
     window->is_private = true;
     window->last_writer = *place;
