@@ -179,241 +179,145 @@ class Before(NamedTuple):
 
 ORDER = (
     # The meaning of the program
-    Before(
-        "dead-code", "acc-implicit-data", "a variable that only dead code names is to get no clause"
-    ),
-    Before(
-        "acc-pin-facts",
-        "acc-device-type",
-        "the host also supplies what only another device's clauses use",
-    ),
+    Before("dead-code", "acc-implicit-data",
+           "a variable that only dead code names is to get no clause"),
+    Before("acc-pin-facts", "acc-device-type",
+           "the host also supplies what only another device's clauses use"),
     Before("acc-device-type", "acc-check-levels", "device_type may give a loop its levels"),
     Before("acc-device-type", "acc-schedule", "device_type may give a loop its mode and levels"),
-    Before(
-        "acc-check-levels", "acc-schedule", "it checks the user's levels, before any are chosen"
-    ),
-    Before(
-        "acc-routine-effects",
-        "cuf-kernel-loops",
-        "a call's effects show which scalars a loop assigns",
-    ),
-    Before(
-        "acc-routine-effects",
-        "acc-concurrent-loops",
-        "a call's effects show whether iterations can meet",
-    ),
-    Before(
-        "acc-routine-effects",
-        "acc-implicit-private",
-        "a scalar that a callee defines may be private",
-    ),
-    Before(
-        "cuf-warp-steps", "cuf-shared-arguments", "a routine that gains a wait must lose noalias"
-    ),
-    Before(
-        "cuf-kernel-loops",
-        "acc-implicit-private",
-        "CUDA Fortran's rules for scalars come before OpenACC's",
-    ),
-    Before(
-        "acc-concurrent-loops",
-        "acc-implicit-private",
-        "only an independent loop gets private scalars",
-    ),
-    Before(
-        "acc-concurrent-loops", "acc-schedule", "the scheduler does not know the mode `unordered`"
-    ),
-    Before(
-        "acc-implicit-private",
-        "acc-implicit-data",
-        "a variable that is only used privately needs no data",
-    ),
-    Before(
-        "acc-implicit-data", "acc-schedule", "a scalar's clause decides whether iterations share it"
-    ),
-    Before(
-        "acc-implicit-data", "acc-overruns", "implied clauses also copy only the declared elements"
-    ),
+    Before("acc-check-levels", "acc-schedule",
+           "it checks the user's levels, before any are chosen"),
+    Before("acc-routine-effects", "cuf-kernel-loops",
+           "a call's effects show which scalars a loop assigns"),
+    Before("acc-routine-effects", "acc-concurrent-loops",
+           "a call's effects show whether iterations can meet"),
+    Before("acc-routine-effects", "acc-implicit-private",
+           "a scalar that a callee defines may be private"),
+    Before("cuf-warp-steps", "cuf-shared-arguments",
+           "a routine that gains a wait must lose noalias"),
+    Before("cuf-kernel-loops", "acc-implicit-private",
+           "CUDA Fortran's rules for scalars come before OpenACC's"),
+    Before("acc-concurrent-loops", "acc-implicit-private",
+           "only an independent loop gets private scalars"),
+    Before("acc-concurrent-loops", "acc-schedule",
+           "the scheduler does not know the mode `unordered`"),
+    Before("acc-implicit-private", "acc-implicit-data",
+           "a variable that is only used privately needs no data"),
+    Before("acc-implicit-data", "acc-schedule",
+           "a scalar's clause decides whether iterations share it"),
+    Before("acc-implicit-data", "acc-overruns",
+           "implied clauses also copy only the declared elements"),
     Before("acc-schedule", "acc-recipes", "the clauses that the scheduler adds need recipes too"),
-    Before(
-        "acc-schedule", "acc-privatize", "a loop's levels say how many private copies there are"
-    ),
+    Before("acc-schedule", "acc-privatize",
+           "a loop's levels say how many private copies there are"),
     Before("acc-overruns", "acc-map-info", "it looks for entry ops, which become maps"),
     Before("acc-privatize", "acc-map-info", "private storage and initial values get maps too"),
     Before("acc-map-info", "acc-repointed", "it finds pointers among a construct's maps"),
     Before("acc-map-info", "acc-outline", "a site hands maps to the runtime"),
     Before("acc-repointed", "acc-outline", "it adds maps to constructs, which become launches"),
-    Before(
-        "cuf-data-sites", "cpu-sanitize", "the checker learns the names of CUDA data in those sites"
-    ),
-    Before(
-        "cpu-sanitize",
-        "acc-outline",
-        "outlining reads scalars early, which would hide the accesses",
-    ),
+    Before("cuf-data-sites", "cpu-sanitize",
+           "the checker learns the names of CUDA data in those sites"),
+    Before("cpu-sanitize", "acc-outline",
+           "outlining reads scalars early, which would hide the accesses"),
     # The CPU form
     Before("acc-outline", "cuf-cpu-form", "it drops sites and kernels"),
     Before("cpu-tile", "cpu-merge-nests", "a loop with a tile clause is not merged"),
-    Before(
-        "dead-stores",
-        "cpu-merge-nests",
-        "the store to a loop's index keeps a nest from being tight",
-    ),
+    Before("dead-stores", "cpu-merge-nests",
+           "the store to a loop's index keeps a nest from being tight"),
     Before("cpu-fuse-loops", "cpu-fork-loops", "loops in different kernels cannot be joined"),
-    Before(
-        "cpu-fork-loops",
-        "cpu-materialize",
-        "a reduction is built for the gangs of its kernel's launch",
-    ),
-    Before(
-        "cpu-merge-nests",
-        "cpu-materialize",
-        "it moves clauses, which become code between the loops",
-    ),
+    Before("cpu-fork-loops", "cpu-materialize",
+           "a reduction is built for the gangs of its kernel's launch"),
+    Before("cpu-merge-nests", "cpu-materialize",
+           "it moves clauses, which become code between the loops"),
     Before("acc-recipes", "cpu-materialize", "copies are built from the recipes"),
-    Before(
-        "cpu-materialize", "cpu-simplify", "it unrolls only in loops that have the flag `lanes`"
-    ),
+    Before("cpu-materialize", "cpu-simplify",
+           "it unrolls only in loops that have the flag `lanes`"),
     Before("cpu-fork-loops", "cpu-estimate-work", "each forked loop is a launch to estimate"),
-    Before(
-        "cpu-fewer-gangs",
-        "cpu-estimate-work",
-        "only a launch with an automatic number of gangs is estimated",
-    ),
-    Before(
-        "cpu-materialize",
-        "cpu-order-loops",
-        "the flag `lanes` says that a nest may go in any order",
-    ),
+    Before("cpu-fewer-gangs", "cpu-estimate-work",
+           "only a launch with an automatic number of gangs is estimated"),
+    Before("cpu-materialize", "cpu-order-loops",
+           "the flag `lanes` says that a nest may go in any order"),
     Before("cpu-merge-nests", "cpu-order-loops", "it orders the indices of one collapsed loop"),
     Before("cpu-simplify", "cpu-order-loops", "a section hides which subscript an index is in"),
     Before("cpu-materialize", "cpu-map-to-threads", "a plain loop has no clauses"),
-    Before(
-        "cpu-fewer-gangs", "cpu-map-to-threads", "a fixed number of gangs needs a loop over them"
-    ),
-    Before(
-        "cpu-estimate-work",
-        "cpu-map-to-threads",
-        "it needs a loop's whole trip count, not one thread's",
-    ),
-    Before(
-        "cpu-order-loops", "cpu-map-to-threads", "it works on acc.loop, which becomes plain loops"
-    ),
-    Before(
-        "cpu-estimate-work", "cpu-privatize-atomics", "the launch's work decides whether copies pay"
-    ),
-    Before(
-        "cpu-map-to-threads", "cpu-privatize-atomics", "a thread's copy serves all of its gangs"
-    ),
-    Before(
-        "cpu-map-to-threads",
-        "cpu-share-bodies",
-        "other files inline a body that has only plain loops",
-    ),
-    Before(
-        "cpu-rounding",
-        "cpu-share-bodies",
-        "a body must round alike where it is inlined and where it is called",
-    ),
+    Before("cpu-fewer-gangs", "cpu-map-to-threads",
+           "a fixed number of gangs needs a loop over them"),
+    Before("cpu-estimate-work", "cpu-map-to-threads",
+           "it needs a loop's whole trip count, not one thread's"),
+    Before("cpu-order-loops", "cpu-map-to-threads",
+           "it works on acc.loop, which becomes plain loops"),
+    Before("cpu-estimate-work", "cpu-privatize-atomics",
+           "the launch's work decides whether copies pay"),
+    Before("cpu-map-to-threads", "cpu-privatize-atomics",
+           "a thread's copy serves all of its gangs"),
+    Before("cpu-map-to-threads", "cpu-share-bodies",
+           "other files inline a body that has only plain loops"),
+    Before("cpu-rounding", "cpu-share-bodies",
+           "a body must round alike where it is inlined and where it is called"),
     Before("cpu-rounding", "cpu-outer-vectorize", "all copies of an expression must round alike"),
     Before("cpu-rounding", "cpu-peel-edges", "all copies of an expression must round alike"),
     Before("cpu-rounding", "cpu-unit-stride", "all copies of an expression must round alike"),
-    Before(
-        "cpu-share-bodies",
-        "cpu-outer-vectorize",
-        "other files get a body before it is tuned for this one",
-    ),
+    Before("cpu-share-bodies", "cpu-outer-vectorize",
+           "other files get a body before it is tuned for this one"),
     Before("cpu-map-to-threads", "cpu-outer-vectorize", "it works on plain loops"),
-    Before(
-        "cpu-outer-vectorize", "cpu-hoist-loads", "the loops over lanes are the new innermost loops"
-    ),
-    Before(
-        "cpu-outer-vectorize",
-        "cpu-upwind-loads",
-        "the loops over lanes are the new innermost loops",
-    ),
-    Before(
-        "cpu-outer-vectorize", "cpu-peel-edges", "the loops over lanes are the new innermost loops"
-    ),
-    Before(
-        "cpu-hoist-loads",
-        "cpu-unit-stride",
-        "a component's stride is tested on a descriptor outside the loop",
-    ),
-    Before(
-        "cpu-estimate-work", "cpu-streaming", "it marks the kernels whose data may exceed the cache"
-    ),
+    Before("cpu-outer-vectorize", "cpu-hoist-loads",
+           "the loops over lanes are the new innermost loops"),
+    Before("cpu-outer-vectorize", "cpu-upwind-loads",
+           "the loops over lanes are the new innermost loops"),
+    Before("cpu-outer-vectorize", "cpu-peel-edges",
+           "the loops over lanes are the new innermost loops"),
+    Before("cpu-hoist-loads", "cpu-unit-stride",
+           "a component's stride is tested on a descriptor outside the loop"),
+    Before("cpu-estimate-work", "cpu-streaming",
+           "it marks the kernels whose data may exceed the cache"),
     Before("cpu-unit-stride", "cpu-streaming", "only a row with unit stride is streamed"),
-    Before(
-        "cpu-outer-vectorize", "cpu-settle-sums", "a sum that gets a lane to itself keeps its order"
-    ),
+    Before("cpu-outer-vectorize", "cpu-settle-sums",
+           "a sum that gets a lane to itself keeps its order"),
     Before("cpu-simplify", "cpu-settle-sums", "a sum that is unrolled keeps its order"),
     # The GPU form
     Before("acc-outline", "gpu-last-values", "it may change a launch's number of gangs"),
-    Before(
-        "dead-stores",
-        "gpu-merge-nests",
-        "the store to a loop's index keeps a nest from being tight",
-    ),
+    Before("dead-stores", "gpu-merge-nests",
+           "the store to a loop's index keeps a nest from being tight"),
     Before("gpu-merge-nests", "gpu-schedule", "it picks the innermost index of a whole nest"),
     Before("gpu-last-values", "acc-tile", "it numbers the iterations in their written order"),
     Before("gpu-last-values", "gpu-schedule", "it numbers the iterations in their written order"),
-    Before(
-        "gpu-last-values",
-        "gpu-materialize",
-        "a last value becomes a reduction, which must be built",
-    ),
+    Before("gpu-last-values", "gpu-materialize",
+           "a last value becomes a reduction, which must be built"),
     Before("acc-tile", "gpu-schedule", "it adjusts the levels of the loops within a tile"),
     Before("gpu-schedule", "gpu-block-shapes", "a block's shape follows from its loops' levels"),
     Before("gpu-split-kernels", "gpu-block-shapes", "each launch gets a shape of its own"),
     Before("gpu-block-shapes", "gpu-cache", "the block's shape says which threads share a copy"),
     Before("gpu-cache", "gpu-barriers", "all lanes fill the copy before any reads it"),
-    Before(
-        "gpu-schedule", "gpu-materialize", "the reductions that loops inherit must be built too"
-    ),
+    Before("gpu-schedule", "gpu-materialize",
+           "the reductions that loops inherit must be built too"),
     Before("gpu-block-shapes", "gpu-materialize", "a reduction is combined over the block's shape"),
     Before("acc-recipes", "gpu-materialize", "copies are built from the recipes"),
-    Before(
-        "gpu-materialize",
-        "dead-stores",
-        "private copies become variables, some of which nothing reads",
-    ),
-    Before(
-        "gpu-materialize",
-        "gpu-single-modes",
-        "it decides which variables, copies included, a team shares",
-    ),
+    Before("gpu-materialize", "dead-stores",
+           "private copies become variables, some of which nothing reads"),
+    Before("gpu-materialize", "gpu-single-modes",
+           "it decides which variables, copies included, a team shares"),
     Before("gpu-single-modes", "gpu-barriers", "all threads of a team must reach each barrier"),
     Before("gpu-single-modes", "gpu-storage", "it marks the variables that a team shares"),
-    Before(
-        "gpu-barriers",
-        "gpu-storage",
-        "variables are known to be apart, and offsets into shared memory are not",
-    ),
-    Before(
-        "gpu-barriers",
-        "gpu-launches",
-        "a kernel with a barrier cannot have a thread for each iteration",
-    ),
+    Before("gpu-barriers", "gpu-storage",
+           "variables are known to be apart, and offsets into shared memory are not"),
+    Before("gpu-barriers", "gpu-launches",
+           "a kernel with a barrier cannot have a thread for each iteration"),
     Before("gpu-storage", "gpu-launches", "memory for each gang limits the number of gangs"),
     Before("gpu-cache", "gpu-neighbours", "it looks for subscripts, which become offsets"),
-    Before(
-        "gpu-launches", "gpu-map-loops", "a grid is sized from acc.loop, which becomes plain loops"
-    ),
+    Before("gpu-launches", "gpu-map-loops",
+           "a grid is sized from acc.loop, which becomes plain loops"),
     Before("gpu-launches", "gpu-gather", "it drops the arguments of gpu.launch"),
-    Before(
-        "gpu-gather", "cuf-device-globals", "it copies the globals that the gpu.module's code uses"
-    ),
+    Before("gpu-gather", "cuf-device-globals",
+           "it copies the globals that the gpu.module's code uses"),
     # simt
     Before("gpu-gather", "simt-polling", "it works on the gpu.module"),
     Before("simt-polling", "simt-sanitize", "threads take turns at a poll"),
     Before("simt-polling", "simt-thread-loops", "threads that poll cannot run one after another"),
     Before("simt-rounding", "simt-thread-loops", "all copies of an expression must round alike"),
     Before("simt-thread-loops", "simt-thread-lanes", "it vectorizes the loops over threads"),
-    Before(
-        "simt-thread-lanes", "simt-settle-sums", "a sum that gets a lane to itself keeps its order"
-    ),
-)
+    Before("simt-thread-lanes", "simt-settle-sums",
+           "a sum that gets a lane to itself keeps its order"),
+)  # fmt: skip
 
 _STAGE_BEFORE = {"mapped": "acc", "host": "mapped", "llvm": "host", "gpu": "host", "simt": "gpu"}
 

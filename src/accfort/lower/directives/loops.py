@@ -185,7 +185,6 @@ def _nest(
     bounds = [_bounds(frame, control) for control in controls]
     op.lowers, op.uppers, op.steps = ([each[part] for each in bounds] for part in range(3))
     op.body = Region(first.type for first in op.lowers)
-    op.body.owner = op
     is_lasting = _may_run_in_order(frame, op)
     if not is_lasting:
         indices = [_index(control) for control in controls if control not in own_indices]

@@ -30,10 +30,8 @@ _MESSAGE = (
 
 def run(module: fir.Module, context: PassContext) -> None:
     for function in fir.functions(module, "host", "routine"):
-        clauses = list(filter(_may_be_short, function.body.all(acc.Entry)))
-        uses = function.body.uses() if clauses else {}
-        for clause in clauses:
-            _check(clause, uses.get(clause, []), module, context.layout)
+        for clause in filter(_may_be_short, function.body.all(acc.Entry)):
+            _check(clause, clause.users(), module, context.layout)
 
 
 def _may_be_short(clause: acc.Entry) -> bool:
