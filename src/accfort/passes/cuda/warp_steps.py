@@ -14,12 +14,11 @@ from __future__ import annotations
 from itertools import count
 
 from accfort.ir import types
-from accfort.ir.analysis import memory
+from accfort.ir.analysis import memory, waiting
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region
 from accfort.ir.dialects import acc, fir, gpu
 from accfort.passes.context import PassContext
-from accfort.passes.simt import polling
 
 
 def run(module: fir.Module, context: PassContext) -> None:
@@ -27,7 +26,7 @@ def run(module: fir.Module, context: PassContext) -> None:
         accesses = _volatile_accesses(function.body) if function.cuda else {}
         if not accesses:
             continue
-        for op in polling.waiting_ops(function):
+        for op in waiting.waiting_ops(function):
             accesses.pop(op, None)
         finder = _Exchanges(accesses)
         finder.visit(function.body, [])

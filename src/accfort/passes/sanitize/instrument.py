@@ -23,7 +23,7 @@ import struct
 from enum import IntFlag
 
 from accfort.ir import types
-from accfort.ir.analysis import memory
+from accfort.ir.analysis import memory, waiting
 from accfort.ir.analysis.constructs import (
     routines,
 )
@@ -35,7 +35,6 @@ from accfort.ir.types import I8, I64, Array, Ref
 from accfort.passes.acc import copies
 from accfort.passes.context import GPU_DEVICE_TYPES, PassContext
 from accfort.passes.sanitize import queries as facts
-from accfort.passes.simt import polling
 
 _SERIAL, _GANG, _SPREAD = range(3)
 _LAUNCH_GIVES_SIZE = -1
@@ -116,7 +115,7 @@ def run_on_threads(module: fir.Module, context: PassContext) -> None:
             if isinstance(op, gpu.Shared | gpu.DynamicShared):
                 builder = Builder.after(op)
                 builder.add(fir.RuntimeCall("check_share", [op, builder.constant(_room(op))]))
-            if turn := _POLL if polling.is_poll(op) else _TURNS.get(type(op)):
+            if turn := _POLL if waiting.is_poll(op) else _TURNS.get(type(op)):
                 builder = Builder.after(op)
                 builder.add(fir.RuntimeCall("check_turn", [builder.constant(turn)]))
 

@@ -13,6 +13,7 @@ another in some other way, so a kernel with a polling loop is among those that a
 
 from __future__ import annotations
 
+from accfort.ir.analysis import waiting
 from accfort.ir.analysis.loops import constant_trips
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.builder import Builder
@@ -44,7 +45,7 @@ def run(module: fir.Module, context: PassContext) -> None:
     # Those that would have to find their thread in the context. One in another file may.
     aware = reaching(
         functions.values(),
-        lambda op: isinstance(op, (gpu.Index, *WAITS)) or polling.is_poll(op),
+        lambda op: isinstance(op, (gpu.Index, *WAITS)) or waiting.is_poll(op),
         lambda unseen: (
             levels.get(unseen.name) != "seq"
             or may_need_threads(unseen, context)
@@ -60,7 +61,7 @@ def run(module: fir.Module, context: PassContext) -> None:
             continue
         trial = kernel.clone({})
         is_whole = _inline(trial, functions, aware)
-        is_whole = is_whole and not any(map(polling.is_poll, trial.body.walk()))
+        is_whole = is_whole and not any(map(waiting.is_poll, trial.body.walk()))
         if is_whole and (loops := _as_loops(trial, kernel.name in atomic, context)):
             kernel.body, kernel.whole_block = loops.body, True
         elif kernel.cuda:
