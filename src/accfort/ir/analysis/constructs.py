@@ -118,3 +118,9 @@ def directly_nested_loops(region: Region) -> list[acc.Loop]:
             for inner in op.regions():
                 found += directly_nested_loops(inner)
     return found
+
+
+def has_many_gangs(launch: acc.Launch | None) -> bool:
+    if launch is None:
+        return False
+    return bool(launch.automatic) or any(constant_of(count) != 1 for count in launch.num_gangs)

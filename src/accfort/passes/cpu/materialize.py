@@ -24,6 +24,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.constructs import has_many_gangs
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.loops import may_deal_anew, terms
 from accfort.ir.analysis.reductions import (
@@ -44,7 +45,6 @@ from accfort.passes.acc.copies import (
     storage_of,
 )
 from accfort.passes.context import PassContext
-from accfort.passes.gpu.teams import has_many_gangs
 from accfort.passes.rewriting import private_storage
 from accfort.passes.rewriting.hoisting import Hoister
 

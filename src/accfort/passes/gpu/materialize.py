@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from accfort.ir import types
 from accfort.ir.analysis import memory
+from accfort.ir.analysis.constructs import has_many_gangs
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.builder import Builder
@@ -63,7 +64,7 @@ class _Function:
     ) -> None:
         self.threads, self.function = threads, threads.function
         self.launch, self.recipes, self.layout = launch, recipes, context.layout
-        self.has_rivals = teams.has_many_gangs(launch) or self.function.role == "routine"
+        self.has_rivals = has_many_gangs(launch) or self.function.role == "routine"
         self.finishers: list[fir.Function] = []
 
     def materialize(self) -> None:

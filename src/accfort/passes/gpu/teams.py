@@ -9,7 +9,6 @@ from accfort.ir.analysis import constructs
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir, gpu
-from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32, I64
 from accfort.machine.description import Gpu
 from accfort.passes.acc.copies import stored_once
@@ -145,12 +144,6 @@ def launches(module: fir.Module) -> dict[str, acc.Launch]:
     """By kernel. Each has one."""
     sites = fir.functions(module, "site")
     return {launch.kernel: launch for site in sites for launch in site.body.all(acc.Launch)}
-
-
-def has_many_gangs(launch: acc.Launch | None) -> bool:
-    if launch is None:
-        return False
-    return bool(launch.automatic) or any(constant_of(count) != 1 for count in launch.num_gangs)
 
 
 def site_hoister(kernel: fir.Function, launch: acc.Launch, builder: Builder) -> Hoister:
