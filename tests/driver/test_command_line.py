@@ -89,7 +89,7 @@ def test_a_command_too_long_for_the_kernel(accfort, run, write, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ("", {"level": 2, "fast_math": False, "debug_lines": False, "cpu": None}),
+        ("", {"level": 2, "fast_math": False, "debug_lines": False}),
         ("-O", {"level": 1}),
         ("-O3 -O0", {"level": 0}),
         ("-Ofast", {"level": 3, "fast_math": True, "protect_parentheses": False}),
@@ -99,13 +99,10 @@ def test_a_command_too_long_for_the_kernel(accfort, run, write, tmp_path):
         ("-ffp-contract=off -fwrapv", {"contract": False, "wrap_integers": True}),
         ("-g -gz", {"debug_lines": True}),
         ("-ggdb3 -g0", {"debug_lines": False}),
-        ("-march=haswell -mtune=generic", {"cpu": "haswell", "features": ()}),
-        ("-mavx2 -mno-fma -mcmodel=medium", {"features": ("+avx2", "-fma")}),
-        ("-mprefer-vector-width=512", {"vector_width": 512}),
     ],
 )
 def test_code_settings(flags, expected):
-    code = settings.code_settings(parse(flags.split()), frozenset())
+    code = settings.code_settings(parse(flags.split()), "x86_64", frozenset())
     assert {name: getattr(code, name) for name in expected} == expected
 
 

@@ -70,5 +70,5 @@ ARM_OPTIONS = ["", "-O1", "-O2", "-Os", "-fast", "-fast -Mnofma"]
 def test_the_options_that_fuse_are_gfortrans(options, in_process, write, tmp_path):
     write("f.f90", "real function f(a, b, c)\nf = a*b + c\nend function\n")
     in_process("accfort", *options.split(), "-S", "f.f90")
-    code = settings.code_settings(parse(options.split()), frozenset())
+    code = settings.code_settings(parse(options.split()), platform.machine(), frozenset())
     assert code.fuse == ("fmadd" in (tmp_path / "f.s").read_text())

@@ -12,7 +12,6 @@ ASYNC_SYNC = -2
 WAIT_ALL = -1
 NO_DEVICE_NUM = -(1 << 63)
 ANY_GRID = -(1 << 63)
-LARGEST_PARAMETERS = 4096
 FORM_CPU, FORM_SIMT, FORM_PTX = 1, 2, 4
 
 _FLAGS = """to from present no_create devptr device_resident reduction init_zero if_present implicit

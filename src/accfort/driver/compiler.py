@@ -64,6 +64,7 @@ class _File:
         self.context = PassContext(
             report,
             Layout(job.conventions),
+            cpu=job.code.cpu,
             imported=self.body_of,
             permissive=job.dialect.permissive,
             sanitize=job.sanitize,

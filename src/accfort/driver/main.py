@@ -7,6 +7,7 @@ import signal
 import sys
 
 from accfort import __version__
+from accfort.driver.command import arm_names
 from accfort.driver.command.request import Input, Request, parse
 from accfort.driver.failure import Failure, Interrupted
 from accfort.driver.files import Workspace, discard, stem
@@ -92,7 +93,10 @@ def _run(arguments: list[str], workspace: Workspace) -> None:
     elif _is_question(request):
         _ask_gfortran(request, gfortran, quiet)
     else:
-        _build(Invocation(request, workspace, runner, gfortran, find_runtime(gfortran, quiet)))
+        runtime = find_runtime(gfortran, quiet)
+        if runtime.fact("architecture") == "aarch64":
+            arm_names.respell(request, runtime.fact("version"))
+        _build(Invocation(request, workspace, runner, gfortran, runtime))
 
 
 def _is_question(request: Request) -> bool:

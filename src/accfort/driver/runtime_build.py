@@ -85,6 +85,8 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
         os.unlink(path)
 
     facts = {
+        "architecture": _ask(gfortran, "-dumpmachine", runner).partition("-")[0],
+        "version": _ask(gfortran, "-dumpfullversion", runner),
         "linker": linker,
         "c_compiler": c_compiler,
         "objcopy": _tool("objcopy", gfortran, runner),
@@ -161,7 +163,8 @@ def _c_compiler(gfortran: str, runner: Runner) -> str:
     if os.path.isabs(_ask(gfortran, "-print-prog-name=cc1", runner)):
         return gfortran
     folder = os.path.dirname(gfortran)
-    for candidate in (os.path.join(folder, "gcc"), os.path.join(folder, "cc"), "cc"):
+    prefixed = _ask(gfortran, "-dumpmachine", runner) + "-gcc"  # a cross compiler's own
+    for candidate in (*(os.path.join(folder, name) for name in (prefixed, "gcc", "cc")), "cc"):
         if path := find_program(candidate):
             return path
     raise Failure("the runtime needs a C compiler, and none was found; install gcc")

@@ -81,7 +81,7 @@ def _compile(invocation: Invocation, source: Source, output: str, name: str) -> 
     if request.managed and request.goal == "assemble":
         raise Failure("'-S' cannot be used with managed memory; use '-c'")
     side_flags = _side_file_flags(request, name) + ["-fno-lto"] * request.managed
-    side_flags += host_flags(request)
+    side_flags += host_flags(invocation)
     target = None
     if bypass and survey.may_have_openmp_target:
         from accfort.driver import openmp_target

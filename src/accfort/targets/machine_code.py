@@ -31,8 +31,8 @@ _OPTIONS = (
 
 @cache
 def _start(with_remarks: bool) -> None:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
     for option in _OPTIONS:
         llvm.set_option("accfort", option)
     for kind in ("", "-missed", "-analysis") if with_remarks else ():
@@ -42,7 +42,7 @@ def _start(with_remarks: bool) -> None:
 class Compilation:
     def __init__(self, text: str, settings: CodeSettings, *, with_remarks: bool = False) -> None:
         _start(with_remarks)
-        target = llvm.Target.from_triple(llvm.get_process_triple())
+        target = llvm.Target.from_triple(settings.cpu.triple)
         self.machine = target.create_target_machine(
             opt=settings.level, reloc="pic", codemodel="small"
         )

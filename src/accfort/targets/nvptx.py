@@ -8,7 +8,6 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from accfort.abi import runtime
 from accfort.abi.layout import Layout
 from accfort.abi.symbols import ptx_symbol, slot_symbol
 from accfort.ir.analysis import memory
@@ -22,7 +21,6 @@ from accfort.targets.llvm.writer import Emitted, FunctionWriter, Handler, part_t
 from accfort.targets.settings import CodeSettings
 from accfort.targets.sites import launches
 
-_TRIPLE = "nvptx64-nvidia-cuda"
 _REGISTERS = {
     "gpu.thread_id": "tid",
     "gpu.block_id": "ctaid",
@@ -32,8 +30,6 @@ _REGISTERS = {
 _FENCES = {"block": "cta", "device": "gl", "system": "sys"}
 _LIBDEVICE_NAMES = {"powf": "pow", "gamma": "tgamma", "fpowi": "powi"}
 _IN_LIBDEVICE = ("math.fpowi", "math.ldexp")  # which LLVM would leave to a C library
-# The oldest PTX that has each architecture, so that the oldest driver that can will load it.
-_PTX_VERSIONS = {70: 63, 72: 63, 75: 63, 80: 70, 86: 71, 87: 74, 89: 78, 90: 78, 100: 86, 120: 87}
 
 
 def entry_name(module: fir.Module, kernel: str) -> str:
@@ -64,7 +60,7 @@ def _shuffle(writer: FunctionWriter, op: gpu.Shuffle) -> str:
             writer.typed(op.mask),
             f"i32 {word}",
             writer.typed(op.flips or op.lane),
-            f"i32 {gpu.WARP - 1}",
+            f"i32 {writer.settings.gpu.warp_size - 1}",
         )
         return _intrinsic(
             writer, f"shfl.sync.{'bfly' if op.flips else 'idx'}.i32", "i32", *operands
@@ -237,7 +233,7 @@ def _define_kernel(writer: ModuleWriter, kernel: fir.Function) -> None:
     functions.define_function(writer, kernel, HANDLERS, "alwaysinline convergent nounwind")
     own = FunctionWriter(writer, {}, kernel.name, kernel.location)
     *_, (_, size) = launches.slots(kernel.body.arguments)
-    if size > runtime.LARGEST_PARAMETERS:
+    if size > writer.settings.gpu.parameter_bytes:
         parameters, arguments = (
             ["ptr noalias %arguments"],
             launches.unpack(own, kernel, "%arguments"),
@@ -256,9 +252,9 @@ def _define_kernel(writer: ModuleWriter, kernel: fir.Function) -> None:
 def llvm_text(module: fir.Module, layout: Layout, settings: CodeSettings) -> str:
     device = gpu.module_in(module)
     assert device is not None
-    writer = ModuleWriter(module, layout, settings, track_lines=False, is_nvptx=True)
+    writer = ModuleWriter(module, layout, settings, settings.gpu, track_lines=False)
     writer.enter(device.body.ops, ptx_symbol)
-    writer.definitions.append(f'target triple = "{_TRIPLE}"')
+    writer.definitions.append(f'target triple = "{settings.gpu.triple}"')
     for op in device.body.ops:
         if isinstance(op, fir.Global):
             functions.define_global(writer, op)
@@ -283,9 +279,9 @@ def _start() -> None:
 def compile_ptx(module: fir.Module, layout: Layout, settings: CodeSettings) -> str:
     _start()
     architecture = settings.gpu_architecture
-    machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(
+    machine = llvm.Target.from_triple(settings.gpu.triple).create_target_machine(
         cpu=f"sm_{architecture}",
-        features=f"+ptx{_PTX_VERSIONS[architecture]}",
+        features=f"+ptx{settings.gpu.ptx_versions[architecture]}",
         opt=max(settings.level, 1),
     )
     text = llvm_text(module, layout, settings)

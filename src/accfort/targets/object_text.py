@@ -12,7 +12,6 @@ from accfort.ir.dialects import acc, fir, gpu
 from accfort.targets import simt
 from accfort.targets.cpu import kernels as cpu
 from accfort.targets.cpu import tuning
-from accfort.targets.cpu.processor import Processor
 from accfort.targets.llvm import control, functions
 from accfort.targets.llvm.module import ModuleWriter, symbol
 from accfort.targets.llvm.writer import FunctionWriter
@@ -41,8 +40,9 @@ class _Object:
         self, forms: Forms, layout: Layout, settings: CodeSettings, track_lines: bool
     ) -> None:
         self.forms = forms
-        self.processor = Processor.chosen_by(settings)
-        self.writer = ModuleWriter(forms.cpu, layout, settings, track_lines=track_lines)
+        self.writer = ModuleWriter(
+            forms.cpu, layout, settings, settings.cpu, track_lines=track_lines
+        )
         self.has_cpu, self.has_simt = "multicore" in settings.targets, "simt" in settings.targets
         self.carried = (
             runtime.FORM_CPU * self.has_cpu
@@ -55,8 +55,8 @@ class _Object:
     def text(self) -> str:
         writer, forms = self.writer, self.forms
         writer.definitions += [
-            f'target triple = "{self.processor.triple}"',
-            *tuning.attribute_groups(self.processor),
+            f'target triple = "{writer.settings.cpu.triple}"',
+            *tuning.attribute_groups(writer.settings.cpu),
         ]
         others = {site.name: site for site in fir.functions(forms.gpu, "site")} if forms.gpu else {}
         different = {
@@ -74,7 +74,7 @@ class _Object:
     def define_cpu_form(self, different: dict[str, fir.Function]) -> None:
         """Without `multicore`, it is only for regions that `if` or `self` leave to the host."""
         writer, module = self.writer, self.forms.cpu
-        handlers = cpu.handlers(self.processor)
+        handlers = cpu.handlers()
         writer.enter(module.body.ops, str)
         launched: set[str] = set()
         for site in fir.functions(module, "site"):
@@ -92,12 +92,12 @@ class _Object:
             for op in module.body.ops
             if getattr(op, "role", "") != "kernel" or getattr(op, "name", "") in launched
         ]
-        cpu.define_code(writer, kept, handlers, self.processor)
+        cpu.define_code(writer, kept, handlers)
         cpu.define_twins(writer, kept, handlers)
         if fir.functions(module, "kernel", "routine"):
             self.contents.forms = self.carried
         if self.has_simt or any(getattr(op, "role", "") in ("kernel", "routine") for op in kept):
-            self.contents.cpu_features = self.processor.needed_features()
+            self.contents.cpu_features = writer.settings.cpu.needed_features()
 
     def define_gpu_form(self, module: fir.Module, different: dict[str, fir.Function]) -> None:
         writer, device = self.writer, gpu.module_in(module)
@@ -107,7 +107,7 @@ class _Object:
         for op in module.body.ops:
             if isinstance(op, fir.Global) and op.constant:
                 functions.define_global(writer, op)
-        handlers = cpu.handlers(self.processor) | gpu_sites.HANDLERS
+        handlers = cpu.handlers() | gpu_sites.HANDLERS
         for site in different.values():
             sites.define_site(writer, site, handlers, ".gpu")
             self.define_choice(site)
@@ -117,7 +117,7 @@ class _Object:
                 writer.definitions.append(f"{symbol(slot_symbol(op.name))} = external global i8")
         writer.enter(device.body.ops, lambda name: form_symbol(name, "simt"))
         if self.has_simt:
-            cpu.define_code(writer, device.body.ops, simt.handlers(self.processor), self.processor)
+            cpu.define_code(writer, device.body.ops, simt.handlers())
         self.contents.ptx = self.forms.ptx
         if any(site.cuda for site in different.values()):
             self.contents.forms = self.carried & ~runtime.FORM_CPU

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from accfort.machine import nvidia, x86_64
+from accfort.machine.description import Cpu, Gpu
+
 
 @dataclass(frozen=True)
 class CodeSettings:
     targets: frozenset[str] = frozenset({"multicore"})  # and gpu, simt
+    cpu: Cpu = x86_64.BASELINE
+    gpu: Gpu = nvidia.GPU
     gpu_architecture: int = 70  # the PTX is for this one and all later
     libdevice: str | None = None
     level: int = 2  # 0 to 3
@@ -19,8 +24,5 @@ class CodeSettings:
     wrap_integers: bool = False
     debug_lines: bool = False
     prefix_maps: tuple[str, ...] = ()  # each OLD=NEW, for the paths in line tables
-    cpu: str | None = None  # as given to -march; None or "native" is this machine
-    features: tuple[str, ...] = ()  # from -mavx2, -mno-fma: "+avx2", "-fma"
-    vector_width: int | None = None  # -mprefer-vector-width
     # The vector functions that the libmvec found by the linker defines: "_ZGVdN4v_exp", …
     vector_functions: frozenset[str] = frozenset()

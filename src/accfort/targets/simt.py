@@ -8,7 +8,6 @@ from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I32
 from accfort.targets.cpu import kernels
-from accfort.targets.cpu.processor import Processor
 from accfort.targets.llvm import control
 from accfort.targets.llvm.writer import FunctionWriter, Handler
 
@@ -59,7 +58,8 @@ def _lane(writer: FunctionWriter) -> str:
     for axis in (2, 1, 0):
         size, own = (_from_context(writer, "i64", f, axis) for f in ("block_size", "thread"))
         number = writer.add(writer.multiply(number, size), own)
-    return writer.let(f"and i32 {writer.let(f'trunc i64 {number} to i32')}, {gpu.WARP - 1}")
+    last = writer.settings.gpu.warp_size - 1
+    return writer.let(f"and i32 {writer.let(f'trunc i64 {number} to i32')}, {last}")
 
 
 def _sync_warp(writer: FunctionWriter, op: gpu.SyncWarp) -> None:
@@ -97,9 +97,9 @@ def _runtime_call(writer: FunctionWriter, op: fir.RuntimeCall) -> str | None:
     return control.runtime_call(writer, op)
 
 
-def handlers(processor: Processor) -> dict[type[Op], Handler]:
+def handlers() -> dict[type[Op], Handler]:
     return {
-        **kernels.handlers(processor),
+        **kernels.handlers(),
         fir.AddressOf: _address_of,
         fir.RuntimeCall: _runtime_call,
         gpu.Ballot: _ballot,

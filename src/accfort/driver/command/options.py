@@ -70,15 +70,6 @@ TARGETS = ("multicore", "host", "gpu", "simt")
 IDLE_TARGETS = ("autopar", "strict", "verystrict", "legacy", "wait", "noroutineseq")
 STAGES = ("acc", "mapped", "gpu", "llvm", "ptx", "host")
 
-# gcc's -m options that LLVM knows under the same name.
-CPU_FEATURES = frozenset(
-    """
-    sse3 ssse3 sse4.1 sse4.2 sse4a popcnt lzcnt bmi bmi2 movbe f16c fma fma4 xop avx avx2 avxvnni
-    avx512f avx512cd avx512vl avx512bw avx512dq avx512ifma avx512vbmi avx512vbmi2 avx512vnni
-    avx512bitalg avx512vpopcntdq avx512bf16 avx512fp16
-    """.split()  # noqa: SIM905
-)
-
 # gfortran's options whose value may be the next argument, which is then no input file.
 FOREIGN_WITH_VALUE = frozenset(
     """

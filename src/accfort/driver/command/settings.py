@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import replace
 
 from accfort.abi.conventions import Conventions
-from accfort.driver.command import gpu_settings
-from accfort.driver.command.options import CPU_FEATURES, IDLE_TARGETS
+from accfort.driver.command import gpu_settings, target
+from accfort.driver.command.options import IDLE_TARGETS
 from accfort.driver.command.request import Request
 from accfort.driver.failure import Failure
 from accfort.driver.invocation import Invocation
@@ -28,7 +27,8 @@ _BOUNDS_CHECKS = {"bounds": True, "all": True, "no-bounds": False, "no-all": Fal
 def job_for(invocation: Invocation, source: Source, text: str) -> Job:
     request = invocation.request
     vector_functions = frozenset(invocation.runtime.fact("vector_functions").split())
-    code = _with_targets(code_settings(request, vector_functions), request, source)
+    code = code_settings(request, invocation.runtime.fact("architecture"), vector_functions)
+    code = _with_targets(code, request, source)
     if code.strict or _HEEDS_EXCEPTIONS.search(text):  # libmvec promises nothing about them
         code = replace(code, strict=True, vector_functions=frozenset())
     return Job(
@@ -66,6 +66,7 @@ def dialect_of(invocation: Invocation, source: Source) -> Dialect:
         default_integer=_number(request, "integer") or 4,
         default_real=real or 4,
         default_double=_number(request, "double") or (16 if real else 8),
+        real_kinds=target.oldest_cpu(invocation.runtime.fact("architecture")).real_kinds,
         real_promotions=_promotions(request, "real"),
         integer_promotions=_promotions(request, "integer"),
         initial_values=_initial_values(request),
@@ -95,40 +96,33 @@ def conventions(request: Request) -> Conventions:
     )
 
 
-def code_settings(request: Request, vector_functions: frozenset[str]) -> CodeSettings:
+def code_settings(
+    request: Request, architecture: str, vector_functions: frozenset[str]
+) -> CodeSettings:
     level = request.last("level")
     fast = level == "fast"
     vector_math = request.on("vector_math", default=True) and _level(level) >= 2
-    # On x86, gcc reads -mcpu= as -mtune=.
-    cpu = None if os.uname().machine == "x86_64" else request.last("cpu")
-    code = CodeSettings(
+    return CodeSettings(
+        cpu=target.chosen_cpu(request, architecture, defaults_to_host=True),
         level=_level(level),
         fast_math=request.on("fast_math", default=fast),
         protect_parentheses=request.on("parens", default=not fast),
         contract=request.on("contract", default=True),
+        fuse=_would_fuse(request, architecture),
         strict=_has_traps(request),
         wrap_integers=request.on("wrap"),
         debug_lines=_wants_debug_lines(request),
         prefix_maps=tuple(request.every("prefix_maps")),
-        cpu=request.last("arch") or cpu,
-        features=_features(request),
-        vector_width=_number(request, "vector_width"),
         vector_functions=vector_functions if vector_math else frozenset(),
     )
-    return replace(code, fuse=_would_fuse(request, code))
 
 
-def _would_fuse(request: Request, code: CodeSettings) -> bool:
+def _would_fuse(request: Request, architecture: str) -> bool:
     """Whether gfortran would. Unlike kernels, it defaults to -O0 and to the oldest processor."""
-    if request.last("level") is None or code.level < 2 or request.last("contract") in ("off", "on"):
+    level = request.last("level")
+    if level is None or _level(level) < 2 or request.last("contract") in ("off", "on"):
         return False
-    if os.uname().machine != "x86_64":
-        return True
-    if code.cpu is None and not code.features:
-        return False
-    from accfort.targets.cpu.processor import Processor
-
-    return Processor.chosen_by(replace(code, cpu=code.cpu or "x86-64")).can_fuse()
+    return target.chosen_cpu(request, architecture, defaults_to_host=False).has_fma
 
 
 def _has_traps(request: Request) -> bool:
@@ -189,11 +183,3 @@ def _wants_debug_lines(request: Request) -> bool:
         if value == "" or value.isdecimal() or value.startswith(_DEBUG_FORMATS):
             return value not in ("0", "gdb0")
     return False
-
-
-def _features(request: Request) -> tuple[str, ...]:
-    signed = (
-        f"-{value[3:]}" if value.startswith("no-") else f"+{value}"
-        for value in request.every("machine")
-    )
-    return tuple(feature for feature in signed if feature[1:] in CPU_FEATURES)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 
-from accfort.driver.command.request import Request
 from accfort.driver.failure import Failure
 from accfort.driver.files import read_bytes, write_output
 from accfort.driver.invocation import Invocation
@@ -45,8 +44,9 @@ def hooked_symbols() -> list[str]:
     ]
 
 
-def host_flags(request: Request) -> list[str]:
+def host_flags(invocation: Invocation) -> list[str]:
     """They follow the user's. An optimizer would move reads to where the program has none."""
+    request = invocation.request
     if not request.on("sanitize"):
         return []
     if request.goal == "assemble":
@@ -58,7 +58,7 @@ def host_flags(request: Request) -> list[str]:
         *("-fsanitize=thread", "-Og", "-g", "-fno-lto", "-fno-omit-frame-pointer"),
         "-fno-inline-arg-packing",  # packing an argument is not yet a use of its values
         "--param=hot-bb-frequency-fraction=0",
-        *_X86_CALLS_FOR_COPIES * (os.uname().machine == "x86_64"),
+        *_X86_CALLS_FOR_COPIES * (invocation.runtime.fact("architecture") == "x86_64"),
     ]
 
 

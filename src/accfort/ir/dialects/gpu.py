@@ -1,4 +1,4 @@
-"""The GPU form of device code: grids of blocks of threads, in warps of 32."""
+"""The GPU form of device code: grids of blocks of threads, in warps."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from dataclasses import field
 from accfort.ir.core import SHARED, UPDATES, Op, Region, Symbol, Value, Word, op
 from accfort.ir.dialects import fir
 
-WARP = 32
-MOST_THREADS = 1024
 _SYNCHRONIZES = ((SHARED, UPDATES),)  # other threads' writes show after it
 
 

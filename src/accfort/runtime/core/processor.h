@@ -17,6 +17,9 @@ typedef uint32_t afrt_float_flags;
 
 static inline void afrt_relax(void) { __builtin_ia32_pause(); }
 
+/* From a function's frame pointer, an address just above its variables. */
+static inline uintptr_t afrt_frame_top(const uintptr_t *frame) { return (uintptr_t)frame; }
+
 enum { AFRT_FLAGS = 0x3f, AFRT_TRAP_MASKS = 0x1f80, AFRT_ROUNDING = 0x6000 };
 
 static inline afrt_float_flags afrt_get_float_flags(void) {
@@ -52,6 +55,9 @@ static inline afrt_float_mode afrt_without_traps(afrt_float_mode mode) {
 #elif defined(__aarch64__)
 
 static inline void afrt_relax(void) { __asm__ volatile("isb"); }
+
+/* Here the variables lie above the frame pointer, up to that of the caller, which it leads to. */
+static inline uintptr_t afrt_frame_top(const uintptr_t *frame) { return *frame; }
 
 static inline afrt_float_mode afrt_get_float_mode(void) {
     uint64_t mode;

@@ -3,6 +3,7 @@
  * gfortran's -fsanitize=thread puts a call before each access. The driver renames those, and the
  * calls of library routines that move data, to accfort_hook_NAME; driver/objects/sanitize.py lists them.
  * So a link needs no option, and a real ThreadSanitizer is left alone. */
+#include "core/processor.h"
 #include "sanitizer/host.h"
 
 static const afrt_checker_ops ops = {
@@ -99,8 +100,11 @@ void HOOK(__tsan_atomic_thread_fence)(void) {
 
 /* ---- The life of memory ---- */
 
-/* The caller has a frame pointer, which this function saves; its variables lie below that. */
-void HOOK(__tsan_func_entry)(void) { afrt_reuse_stack(*(uintptr_t *)__builtin_frame_address(0)); }
+/* The caller has a frame pointer, which this function saves. */
+void HOOK(__tsan_func_entry)(void) {
+    afrt_reuse_stack(afrt_frame_top(*(uintptr_t **)__builtin_frame_address(0)));
+}
+
 void HOOK(__tsan_func_exit)(void) {}
 
 static void *fresh(void *block, size_t bytes) {

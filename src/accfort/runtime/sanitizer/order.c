@@ -1,6 +1,9 @@
 #include "sanitizer/order.h"
 
-enum { MOST_AUTHORS = 1 << (AFRT_TIME_SHIFT - AFRT_QUEUE_BITS), WARP = 32, MOST_THREADS = 1024 };
+#include "devices/gpu.h"
+
+enum { MOST_AUTHORS = 1 << (AFRT_TIME_SHIFT - AFRT_QUEUE_BITS) };
+enum { WARP = AFRT_WARP_SIZE, MOST_THREADS = AFRT_MOST_BLOCK_THREADS };
 enum { SPREAD_LOOPS = 16 }; /* older ones are taken to be over */
 
 struct accfort_clock accfort_check_clock = {.now = AFRT_TICK};

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from accfort.abi import runtime
 from accfort.abi.symbols import host_saved_symbol, slot_symbol
 from accfort.ir.core import Op
 from accfort.ir.dialects import acc, arith, fir, gpu
 from accfort.targets.cpu import tuning, vector_math
-from accfort.targets.cpu.processor import Processor
 from accfort.targets.cpu.strict import functions as strict
 from accfort.targets.llvm import control, functions, memory
 from accfort.targets.llvm.module import ModuleWriter, structure, symbol
@@ -20,18 +17,16 @@ _UNLIMITED = 2**63 - 1
 _TIMES_CACHE = 3  # so little of what it writes would still be there for the next kernel
 
 
-def handlers(processor: Processor) -> dict[type[Op], Handler]:
+def handlers() -> dict[type[Op], Handler]:
     return {
         **functions.HANDLERS,
-        arith.Math: partial(vector_math.call, processor),
+        arith.Math: vector_math.call,
         acc.Context: _context,
         acc.ExceedsCache: _exceeds_cache,
         acc.Launch: _launch,
         acc.Walk: _walk,
         fir.Copy: _copy,
-        fir.DoLoop: lambda w, op: control.do_loop(
-            w, op, tuning.loop_hints(processor, w.settings, op)
-        ),
+        fir.DoLoop: lambda w, op: control.do_loop(w, op, tuning.loop_hints(w.settings, op)),
         fir.StreamFence: lambda writer, op: writer.do("fence seq_cst"),
         fir.AddressOf: _address_of,
         gpu.Clock: lambda w, op: w.call(
@@ -41,9 +36,7 @@ def handlers(processor: Processor) -> dict[type[Op], Handler]:
     }
 
 
-def define_code(
-    module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler], processor: Processor
-) -> None:
+def define_code(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler]) -> None:
     def define(function: fir.Function, attributes: str) -> None:
         if module.settings.strict:
             chosen, attributes = strict.handlers(own, function), f"{attributes} strictfp"
@@ -62,7 +55,7 @@ def define_code(
                 isinstance(o, fir.DoLoop | fir.Forever | fir.Call) for o in op.body.walk()
             )
             is_glue = is_glue and bool(op.body.all(acc.Launch))
-            group = tuning.group_for(processor, op)
+            group = tuning.group_for(module.settings.cpu, op)
             define(op, f"noinline {'optnone ' * is_glue}{group}")
             launches.define_entry(module, op)
 

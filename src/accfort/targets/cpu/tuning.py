@@ -6,8 +6,8 @@ from accfort.ir.analysis import lanes, loops
 from accfort.ir.core import Op
 from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Float
+from accfort.machine.description import Cpu
 from accfort.targets.cpu import vector_math
-from accfort.targets.cpu.processor import Processor
 from accfort.targets.settings import CodeSettings
 
 _OPS_PER_COMPONENT = 4
@@ -16,20 +16,30 @@ _LIGHT = ("math.fma", "arith.negf")
 USUAL, WITHOUT_GATHERS, NARROW, WITH_GATHERS = "#0", "#1", "#2", "#3"
 
 
-def attribute_groups(processor: Processor) -> list[str]:
+def attribute_groups(cpu: Cpu) -> list[str]:
     one_by_one = ("+prefer-no-gather", "+prefer-no-scatter")
-    groups = {
-        USUAL: processor.attributes(),
-        WITHOUT_GATHERS: processor.attributes(*one_by_one),
-        NARROW: processor.attributes(*one_by_one, width=256),
-        WITH_GATHERS: processor.attributes("+fast-gather"),
-    }
+    groups = {USUAL: _attributes(cpu)}
+    if cpu.has_slow_gathers:
+        groups[WITHOUT_GATHERS] = _attributes(cpu, *one_by_one)
+        groups[NARROW] = _attributes(cpu, *one_by_one, width=256)
+        groups[WITH_GATHERS] = _attributes(cpu, "+fast-gather")
     return [f"attributes {name} = {{ nounwind uwtable {text} }}" for name, text in groups.items()]
 
 
-def group_for(processor: Processor, kernel: fir.Function) -> str:
-    """AMD's gathers are slower than a load for each lane, but only they can take a mask."""
-    if not processor.name.startswith("znver") or kernel.body.all(fir.Call):
+def _attributes(cpu: Cpu, *tuning: str, width: int | None = None) -> str:
+    """Only kernels and routines have these, so that a CPU that lacks them can say so."""
+    values = {
+        "target-cpu": cpu.name,
+        "target-features": ",".join((*cpu.features, *tuning)),
+        "tune-cpu": cpu.tuned_for,
+        "prefer-vector-width": cpu.requested_vector_bits or width,
+    }
+    return " ".join(f'"{name}"="{value}"' for name, value in values.items() if value)
+
+
+def group_for(cpu: Cpu, kernel: fir.Function) -> str:
+    """Even where gathers are slower than a load for each lane, only they can take a mask."""
+    if not cpu.has_slow_gathers or kernel.body.all(fir.Call):
         return USUAL
     innermost = lanes.innermost_loops(kernel.body)
     scattered = [access for loop in innermost for access in lanes.scattered_accesses(loop)]
@@ -40,7 +50,7 @@ def group_for(processor: Processor, kernel: fir.Function) -> str:
     return NARROW if any(access.is_indirect for access in scattered) else WITHOUT_GATHERS
 
 
-def loop_hints(processor: Processor, settings: CodeSettings, loop: fir.DoLoop) -> list[str]:
+def loop_hints(settings: CodeSettings, loop: fir.DoLoop) -> list[str]:
     if loop.cold or not loop.lanes or any(map(loops.has_lasting_loop, loop.body.ops)):
         return []
     if _moves_records(loop):
@@ -51,8 +61,8 @@ def loop_hints(processor: Processor, settings: CodeSettings, loop: fir.DoLoop) -
     if next(lanes.scattered_accesses(loop), None):
         return ['!"llvm.loop.interleave.count", i32 1']  # such rows are seldom long
     # A row may be short, and one masked vector is then much faster than its scalar iterations.
-    if processor.has("avx512f") and not any(
-        _hinders_masks(op, processor, settings) for op in loop.body.walk()
+    if settings.cpu.has_cheap_masks and not any(
+        _hinders_masks(op, settings) for op in loop.body.walk()
     ):
         return ['!"llvm.loop.vectorize.predicate.enable", i1 true']
     return []
@@ -77,9 +87,7 @@ def _moves_records(loop: fir.DoLoop) -> bool:
     return bool(stored) and is_light and len(steps) <= _OPS_PER_COMPONENT * len(stored)
 
 
-def _hinders_masks(op: Op, processor: Processor, settings: CodeSettings) -> bool:
-    is_library = isinstance(op, arith.Math) and not vector_math.has_vector_form(
-        op, processor, settings
-    )
+def _hinders_masks(op: Op, settings: CodeSettings) -> bool:
+    is_library = isinstance(op, arith.Math) and not vector_math.has_vector_form(op, settings)
     is_division = isinstance(op, arith.Binary) and op.mnemonic in ("arith.divsi", "arith.remsi")
     return is_library or is_division or isinstance(op, fir.Call) or getattr(op, "reassoc", False)

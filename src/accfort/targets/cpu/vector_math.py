@@ -14,7 +14,6 @@ from accfort.ir.analysis.loops import is_unrolled
 from accfort.ir.core import Op
 from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Float
-from accfort.targets.cpu.processor import Processor
 from accfort.targets.llvm import arithmetic
 from accfort.targets.llvm.module import ModuleWriter
 from accfort.targets.llvm.writer import FunctionWriter, scalar_type
@@ -34,18 +33,6 @@ _ZERO_WHERE = {
     "pow": _POWER_OF_ZERO,
     "powf": _POWER_OF_ZERO,
 }
-
-
-def _vector_abi(processor: Processor) -> tuple[str, int]:
-    """The letter and the width in bits of the vectors that LLVM prefers on this processor."""
-    if processor.triple.startswith("aarch64"):
-        return "n", 128
-    preferred = processor.vector_width or (512 if processor.name.startswith("znver") else 256)
-    if processor.has("avx512f") and preferred >= 512:
-        return "e", 512
-    if (processor.has("avx2") or processor.has("avx512f")) and preferred >= 256:
-        return "d", 256
-    return ("c", 256) if processor.has("avx") and preferred >= 256 else ("b", 128)
 
 
 @dataclass(frozen=True)
@@ -185,13 +172,13 @@ class _Wrappers:
         return self.define(f"masked{lanes}.{self.c_name}", vector, body, f", {mask}")
 
 
-def _may_have_mask(op: Op, processor: Processor) -> bool:
+def _may_have_mask(op: Op, settings: CodeSettings) -> bool:
     """A branch gives one, and so does the last vector of a row."""
     for holder in op.ancestors():
         if isinstance(holder, fir.If):
             return True
         if isinstance(holder, fir.DoLoop) and not is_unrolled(holder):
-            return holder.lanes and processor.has("avx512f")
+            return holder.lanes and settings.cpu.has_cheap_masks
     return False
 
 
@@ -200,39 +187,35 @@ def c_name(op: arith.Math) -> str:
     return _C_NAMES.get(plain, plain) + "f" * (op.arguments[0].type == Float(32))
 
 
-def _variant(
-    op: arith.Math, processor: Processor, settings: CodeSettings
-) -> tuple[str, int] | None:
+def _variant(op: arith.Math, settings: CodeSettings) -> tuple[str, int] | None:
     """libmvec's function, and its lanes."""
-    letter, width = _vector_abi(processor)
+    letter, width = settings.cpu.vector_abi, settings.cpu.vector_bits
     type = op.arguments[0].type
     lanes = width // type.bits if isinstance(type, Float) else 0
     name = f"_ZGV{letter}N{lanes}{'v' * len(op.arguments)}_{c_name(op)}"
     return (name, lanes) if name in settings.vector_functions else None
 
 
-def has_vector_form(op: arith.Math, processor: Processor, settings: CodeSettings) -> bool:
+def has_vector_form(op: arith.Math, settings: CodeSettings) -> bool:
     name = op.mnemonic.partition(".")[2]
-    return (
-        name == "negf" or name in arithmetic.INTRINSICS or bool(_variant(op, processor, settings))
-    )
+    return name == "negf" or name in arithmetic.INTRINSICS or bool(_variant(op, settings))
 
 
-def call(processor: Processor, writer: FunctionWriter, op: arith.Math) -> str:
+def call(writer: FunctionWriter, op: arith.Math) -> str:
     if (value := arithmetic.portable_math(writer, op)) is not None:
         return value
     module, count = writer.module, len(op.arguments)
     own, result = scalar_type(op.arguments[0].type), scalar_type(op.type)
     arguments = map(writer.typed, op.arguments)
-    if (variant := _variant(op, processor, writer.settings)) is None:
+    if (variant := _variant(op, writer.settings)) is None:
         callee = module.declare(c_name(op), result, [own] * count)
         return writer.call(result, callee, arguments, "nobuiltin willreturn memory(none)")
     wrappers = _Wrappers(module, c_name(op), own, count, *variant)
     scalar, offered = wrappers.scalar(), []
-    lanes = wrappers.widest * _NARROWEST // _vector_abi(processor)[1]
+    lanes = wrappers.widest * _NARROWEST // writer.settings.cpu.vector_bits
     while lanes <= wrappers.widest:
         offered.append(f"_ZGV_LLVM_N{lanes}{'v' * count}_{scalar}({wrappers.padded(lanes)})")
-        if _may_have_mask(op, processor):
+        if _may_have_mask(op, writer.settings):
             offered.append(f"_ZGV_LLVM_M{lanes}{'v' * count}_{scalar}({wrappers.masked(lanes)})")
         lanes *= 2
     attributes = f'noinline "vector-function-abi-variant"="{",".join(offered)}"'

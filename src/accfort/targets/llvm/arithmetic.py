@@ -34,7 +34,7 @@ INTRINSICS = {
 
 
 def float_flags(writer: FunctionWriter, op: Op) -> str:
-    return (_gpu_flags if writer.module.is_nvptx else _cpu_flags)(writer, op)
+    return (_gpu_flags if writer.machine.may_contract_freely else _cpu_flags)(writer, op)
 
 
 def _cpu_flags(writer: FunctionWriter, op: Op) -> str:
@@ -136,7 +136,7 @@ def convert(writer: FunctionWriter, op: fir.Convert) -> str:
     value, source, target = writer.scalar(op.operand), scalar_type(old), scalar_type(new)
     if source == target:
         return value
-    if new == I64 and isinstance(old, types.Integer) and not writer.module.is_nvptx:
+    if new == I64 and isinstance(old, types.Integer) and writer.machine.index_bits == 64:
         return writer.wide(op.operand)
     if new == I1:
         return writer.let(f"icmp ne {source} {value}, 0")

@@ -1,4 +1,9 @@
-"""Atomic accesses. OpenACC orders nothing else by them, so all are relaxed."""
+"""Atomic accesses.
+
+OpenACC orders nothing else by them. But a thread that sees a flag or a count also sees the data
+stored before it, on x86-64 always and on a GPU after the writer's `threadfence`, and programs rely
+on that. An Arm core could read the data early, so there they acquire and release.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +22,12 @@ _DIRECT = {
     "arith.xori": "xor", "arith.maxsi": "max", "arith.minsi": "min",
     "arith.addf": "fadd", "arith.subf": "fsub",
 }  # fmt: skip
+_ORDERINGS: dict[type[Op], str] = {
+    acc.AtomicCapture: "acq_rel",
+    acc.AtomicRead: "acquire",
+    acc.AtomicUpdate: "release",
+    acc.AtomicWrite: "release",
+}
 
 
 def _word(writer: FunctionWriter, type: Type) -> str | None:
@@ -31,7 +42,7 @@ def _word(writer: FunctionWriter, type: Type) -> str | None:
 @contextmanager
 def _locked(writer: FunctionWriter, address: Value) -> Iterator[None]:
     """LLVM would move accesses to a `noalias` argument past calls that are not given it."""
-    register = "l" if writer.module.is_nvptx else "r"
+    register = writer.machine.address_constraint
     fence = f'call void asm sideeffect "", "{register},~{{memory}}"({writer.typed(address)})'
     control.call_runtime(writer, "critical_begin", [], "void")
     writer.do(fence)
@@ -41,17 +52,21 @@ def _locked(writer: FunctionWriter, address: Value) -> Iterator[None]:
 
 
 def _scope(writer: FunctionWriter) -> str:
-    return ' syncscope("device")' * writer.module.is_nvptx
+    return f' syncscope("{scope}")' if (scope := writer.machine.atomic_scope) else ""
 
 
-def _order(writer: FunctionWriter, type: Type) -> str:
-    return f"{_scope(writer)} monotonic, align {writer.layout.size(type)}"
+def _ordering(writer: FunctionWriter, op: Op) -> str:
+    return _ORDERINGS[type(op)] if writer.machine.orders_atomics else "monotonic"
+
+
+def _order(writer: FunctionWriter, ordering: str, type: Type) -> str:
+    return f"{_scope(writer)} {ordering}, align {writer.layout.size(type)}"
 
 
 def read(writer: FunctionWriter, op: acc.AtomicRead) -> Emitted:
     if _word(writer, op.type):
-        own = scalar_type(op.type)
-        return writer.let(f"load atomic {own}, {writer.typed(op.address)}{_order(writer, op.type)}")
+        own, order = scalar_type(op.type), _order(writer, _ordering(writer, op), op.type)
+        return writer.let(f"load atomic {own}, {writer.typed(op.address)}{order}")
     with _locked(writer, op.address):
         return memory.load_value(writer, writer.scalar(op.address), op.type)
 
@@ -60,7 +75,7 @@ def write(writer: FunctionWriter, op: acc.AtomicWrite) -> None:
     type = op.value.type
     if _word(writer, type):
         operands = f"{writer.typed(op.value)}, {writer.typed(op.address)}"
-        writer.do(f"store atomic {operands}{_order(writer, type)}")
+        writer.do(f"store atomic {operands}{_order(writer, _ordering(writer, op), type)}")
         return
     with _locked(writer, op.address):
         memory.store_value(writer, writer.parts(op.value), writer.scalar(op.address), type)
@@ -95,7 +110,7 @@ def _update_directly(writer: FunctionWriter, op: acc.AtomicUpdate, new: Value) -
         writer.values[other] = writer.handlers[arith.Constant](writer, other) or ""
     writer.values[old] = writer.let(
         f"atomicrmw {_DIRECT[new.mnemonic]} {writer.typed(op.address)}, {writer.typed(other)}"
-        f"{_order(writer, old.type)}"
+        f"{_order(writer, _ordering(writer, op), old.type)}"
     )
     writer.region(op.body)
     return True
@@ -104,7 +119,7 @@ def _update_directly(writer: FunctionWriter, op: acc.AtomicUpdate, new: Value) -
 def _compare_and_swap(writer: FunctionWriter, op: acc.AtomicUpdate, word: str, new: Value) -> None:
     old, address = op.body.arguments[0], writer.typed(op.address)
     is_float = isinstance(old.type, types.Float)
-    first = writer.let(f"load atomic {word}, {address}{_order(writer, old.type)}")
+    first = writer.let(f"load atomic {word}, {address}{_order(writer, 'monotonic', old.type)}")
     before, seen = writer.block, writer.fresh()
     again, latch, done = (writer.fresh(name) for name in ("again", "swap", "swapped"))
     writer.continue_at(again)
@@ -117,7 +132,9 @@ def _compare_and_swap(writer: FunctionWriter, op: acc.AtomicUpdate, word: str, n
         writer.let(f"bitcast {writer.typed(new)} to {word}") if is_float else writer.scalar(new)
     )
     operands = f"{address}, {word} {bits}, {word} {wanted}"
-    outcome = writer.let(f"cmpxchg weak {operands}{_scope(writer)} monotonic monotonic")
+    outcome = writer.let(
+        f"cmpxchg weak {operands}{_scope(writer)} {_ordering(writer, op)} monotonic"
+    )
     writer.do(f"{seen} = extractvalue {{{word}, i1}} {outcome}, 0")
     is_done = writer.let(f"extractvalue {{{word}, i1}} {outcome}, 1")
     writer.do(f"br i1 {is_done}, label %{done}, label %{again}")

@@ -29,7 +29,6 @@ from accfort.targets.llvm.writer import (
 
 CONTEXT = "ptr %context"  # the first parameter of all device code
 _LARGEST_ON_STACK = 32 * 1024
-_VECTOR_ALIGNMENT = 32
 
 
 class _Counter(NamedTuple):
@@ -60,7 +59,7 @@ def if_(writer: FunctionWriter, op: fir.If) -> Emitted | None:
 def do_loop(writer: FunctionWriter, op: fir.DoLoop, hints: Sequence[str] = ()) -> None:
     """The test is on the last index or on a count, so a bound of huge() does not overflow."""
     own, index = scalar_type(op.lower.type), op.body.arguments[0]
-    is_wide = not writer.module.is_nvptx and own != "i128"
+    is_wide = writer.machine.index_bits == 64 and own != "i128"
     type = "i64" if is_wide else own
     lower, upper, step = map(writer.wide if is_wide else writer.scalar, op.operands())
     parts = op.upper.operands() if isinstance(op.upper, arith.Binary) else [op.upper]
@@ -134,7 +133,7 @@ def _hints(writer: FunctionWriter, op: fir.DoLoop, group: str | None, given: Seq
         hints += ['!"llvm.loop.isvectorized", i32 1', '!"llvm.loop.unroll.disable"']
     elif is_unrolled(op):
         hints.append('!"llvm.loop.unroll.full"')
-    elif not module.is_nvptx:
+    elif not writer.machine.runs_in_warps:
         # Copies of the body take most of LLVM's time, and pay only where a sum is carried.
         is_sum = any(_may_be_sum(writer, step, op) for step in op.body.walk())
         hints.append(f'!"llvm.loop.unroll.{"runtime." * is_sum}disable"')
@@ -153,7 +152,7 @@ def _may_be_sum(writer: FunctionWriter, op: Op, loop: fir.DoLoop) -> bool:
 def forever(writer: FunctionWriter, op: fir.Forever) -> None:
     top = writer.fresh("loop")
     writer.continue_at(top)
-    if not op.cold and not writer.module.is_nvptx and any(map(has_lasting_loop, op.body.ops)):
+    if not op.cold and not writer.machine.runs_in_warps and any(map(has_lasting_loop, op.body.ops)):
         # Or LLVM may join this loop with one that it starts with, and then vectorize neither.
         writer.call("void", writer.module.declare("llvm.sideeffect", "void", []), [])
     writer.region(op.body)
@@ -292,10 +291,9 @@ def alloca(writer: FunctionWriter, op: fir.Alloca) -> str:
         return address
     if op.count is None and isinstance(held, types.Integer | types.Float | types.Logical):
         return writer.let_first(f"alloca {scalar_type(held)}")
-    is_long = size >= 2 * _VECTOR_ALIGNMENT and not isinstance(held, types.Box)
-    return writer.stack(
-        size, _VECTOR_ALIGNMENT if is_long else max(writer.layout.alignment(held), 8)
-    )
+    aligned = writer.machine.array_alignment
+    is_long = size >= 2 * aligned and not isinstance(held, types.Box)
+    return writer.stack(size, aligned if is_long else max(writer.layout.alignment(held), 8))
 
 
 def scope(writer: FunctionWriter, op: fir.Scope) -> None:

@@ -57,7 +57,10 @@ def define_function(
     if not op.body.ops and op.role != "kernel":
         listed = [part for argument in op.body.arguments for part in part_types(argument.type)]
         module.declare(
-            module.name(op.name), result, ["ptr", *listed], "convergent" * module.is_nvptx
+            module.name(op.name),
+            result,
+            ["ptr", *listed],
+            "convergent" * module.machine.runs_in_warps,
         )
         return
     writer = FunctionWriter(module, handlers, op.name, op.location)
@@ -69,8 +72,7 @@ def define_function(
     if op.result == types.VOID:
         control.release(writer, op)
     writer.do("ret void" if op.result == types.VOID else "unreachable")
-    # Nothing may replace an exported routine at load time, so that it can be inlined here.
-    linkage = "internal" if op.private else "" if module.is_nvptx else "protected"
+    linkage = "internal" if op.private else module.machine.exported_visibility
     name = module.name(op.name + suffix)
     header = f"define {linkage} {result} {name}({', '.join(listed)}) {attributes}"
     module.definitions.append(writer.definition(header))

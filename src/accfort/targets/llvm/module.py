@@ -12,6 +12,7 @@ from accfort.ir import types
 from accfort.ir.core import Op
 from accfort.ir.dialects import acc, fir
 from accfort.ir.types import Ref, Type
+from accfort.machine.description import Machine
 from accfort.targets.settings import CodeSettings
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_.$][\w.$]*", re.ASCII)
@@ -39,16 +40,16 @@ class ModuleWriter:
         module: fir.Module,
         layout: Layout,
         settings: CodeSettings,
+        machine: Machine,
         *,
         track_lines: bool,
-        is_nvptx: bool = False,
     ) -> None:
         """`track_lines` keeps source lines for the optimizer's remarks, even without -g."""
         self.module = module
         self.layout = layout
         self.settings = settings
         self.symbols: dict[str, Op] = {}
-        self.is_nvptx = is_nvptx
+        self.machine = machine
         self._rename: Callable[[str], str] = str
         self.definitions: list[str] = []
         self.declarations: dict[str, str] = {}
@@ -149,10 +150,7 @@ class ModuleWriter:
         return self.node(f'!DIFile(filename: "{self._debug_path(path)}", directory: "{folder}")')
 
     def _compile_unit(self) -> str:
-        # With line tables alone, gdb would stop in just one of the functions that have a line.
-        # In PTX, more than those would turn off the driver's optimizer.
-        detail = "LineTablesOnly" if self.is_nvptx else "FullDebug"
-        kind = detail if self.settings.debug_lines else "NoDebug"
+        kind = self.machine.debug_detail if self.settings.debug_lines else "NoDebug"
         file = self._file(self.module.location.file)
         return self.distinct(
             f"!DICompileUnit(language: DW_LANG_Fortran95, file: {file}, "

@@ -77,6 +77,7 @@ class FunctionWriter:
         location: Location,
     ) -> None:
         self.module = module
+        self.machine = module.machine
         self.layout = module.layout
         self.settings = module.settings
         self.handlers = handlers
