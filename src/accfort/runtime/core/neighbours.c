@@ -48,6 +48,20 @@ afrt_ranks afrt_local_ranks(void) {
     return (afrt_ranks){0, 1};
 }
 
+/* Slurm's comes last, since mpirun in a Slurm job passes on that of its own daemon. A batch script
+ * has one too, but no step. */
+int afrt_world_rank(void) {
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",
+                                        "PMIX_RANK", "PALS_RANKID"};
+    const char *text = NULL;
+    for (size_t i = 0; i < AFRT_COUNT(names) && !text; i++) text = getenv(names[i]);
+    if (!text && getenv("SLURM_STEP_ID")) text = getenv("SLURM_PROCID");
+    if (!text) return AFRT_NO_RANK;
+    char *end;
+    long number = strtol(text, &end, 10);
+    return end > text && !*end && 0 <= number && number < INT_MAX ? (int)number : AFRT_NO_RANK;
+}
+
 /* A launcher gives each rank a process group, which holds any script that wraps the program. Its
  * own mask is the job's part of the node, however it has bound the ranks. 0 if unknown. */
 static int cores_of_launcher(void) {

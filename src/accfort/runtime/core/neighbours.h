@@ -12,6 +12,10 @@ typedef struct {
 /* This process among its job's on this node, as the launcher says. Without one, it is 0 of 1. */
 afrt_ranks afrt_local_ranks(void);
 
+enum { AFRT_NO_RANK = -1 };
+/* Its rank in the whole job, or AFRT_NO_RANK without a launcher. */
+int afrt_world_rank(void);
+
 /* How many cores this process can keep busy without taking another rank's. */
 int afrt_own_cores(void);
 

@@ -2,12 +2,11 @@
 #ifndef AFRT_PROFILE_OUTPUTS_H
 #define AFRT_PROFILE_OUTPUTS_H
 
+#include "core/neighbours.h"
 #include "profile/profile.h"
 
 #include <stdio.h>
 #pragma GCC visibility push(hidden)
-
-enum { AFRT_NO_RANK = -1 };
 
 /* ---- profile_table.c ---- */
 

@@ -1,8 +1,9 @@
 /* Turns what the runtime does into work, and hands that to the outputs that are on. */
+#include "core/clock.h"
+#include "core/neighbours.h"
 #include "profile/outputs.h"
 
 #include <limits.h>
-#include <time.h>
 
 #include "core/settings.h"
 
@@ -28,27 +29,9 @@ static bool traces;
 static usage *usages;
 static afrt_tree blocks;
 
-int64_t afrt_profile_clock(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec - origin;
-}
+int64_t afrt_profile_clock(void) { return afrt_nanoseconds() - origin; }
 
 /* ---- The start ---- */
-
-/* Slurm's comes last, since mpirun in a Slurm job passes on that of its own daemon. A batch script
- * has one too, but no step. */
-static int launchers_rank(void) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",
-                                        "PMIX_RANK", "PALS_RANKID"};
-    const char *text = NULL;
-    for (size_t i = 0; i < AFRT_COUNT(names) && !text; i++) text = getenv(names[i]);
-    if (!text && getenv("SLURM_STEP_ID")) text = getenv("SLURM_PROCID");
-    if (!text) return AFRT_NO_RANK;
-    char *end;
-    long number = strtol(text, &end, 10);
-    return end > text && !*end && 0 <= number && number < INT_MAX ? (int)number : AFRT_NO_RANK;
-}
 
 static void stop_in_child(void) {
     afrt_is_watched = false;
@@ -61,7 +44,7 @@ static void read_environment(void) {
     bool notifies = afrt_read_notify_setting();
     traces = afrt_setting_text("ACCFORT_TRACE", path, sizeof path);
     if (!prints_table && !notifies && !traces) return;
-    rank = launchers_rank();
+    rank = afrt_world_rank();
     if (traces) afrt_open_trace(path, rank);
     origin = afrt_profile_clock();
     pthread_atfork(NULL, NULL, stop_in_child);

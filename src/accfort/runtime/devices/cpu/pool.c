@@ -6,10 +6,10 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/checker.h"
+#include "core/clock.h"
 #include "core/errors.h"
 #include "core/neighbours.h"
 #include "core/processor.h"
@@ -75,12 +75,6 @@ static pthread_mutex_t critical_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* ---- Events ---- */
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 static bool has_passed(event *e, unsigned count) {
     return atomic_load_explicit(&e->count, memory_order_acquire) != count;
 }
@@ -97,7 +91,7 @@ static bool spin_past(event *e, unsigned count) {
         }
         /* Where other programs keep the cores busy, the thread waited for may be behind this one. */
         if (atomic_load_explicit(&e->core, memory_order_relaxed) == sched_getcpu() + 1) sched_yield();
-        int64_t now = nanoseconds();
+        int64_t now = afrt_nanoseconds();
         if (!deadline) deadline = now + SPIN_NANOSECONDS;
         if (now > deadline) return false;
     }

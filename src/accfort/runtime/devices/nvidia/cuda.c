@@ -2,8 +2,6 @@
  * their order, and libraries can be given them. Its error codes are the runtime's too. */
 #include "devices/nvidia/cuda.h"
 
-#include <dlfcn.h>
-
 #include "cudafor/cuda_device.h"
 #include "devices/nvidia/nvidia.h"
 
@@ -16,19 +14,13 @@ static struct {
 } more;
 
 static void load(void) {
-    static const struct {
-        const char *name;
-        void *slot;
-    } functions[] = {
+    static const afrt_driver_function functions[] = {
 #define ROW(name, ...) {#name, &more.name},
         AFRT_CUDAFOR_FUNCTIONS(ROW) AFRT_FIRST_VERSIONS(ROW)};
-    for (size_t i = 0; i < AFRT_COUNT(functions); i++) {
-        void *address = dlsym(afrt_cuda.library, functions[i].name);
-        if (!address)
-            afrt_fatal(&afrt_self()->place, "libcuda.so.1 lacks %s; install a newer NVIDIA driver",
-                       functions[i].name);
-        memcpy(functions[i].slot, &address, sizeof address);
-    }
+    const char *missing = afrt_find_functions(functions, AFRT_COUNT(functions));
+    if (missing)
+        afrt_fatal(&afrt_self()->place, "libcuda.so.1 lacks %s; install a newer NVIDIA driver",
+                   missing);
 }
 
 static void need_functions(void) {

@@ -8,10 +8,7 @@ enum { OLDEST_DRIVER = 11000 };
 
 afrt_driver afrt_cuda;
 
-static const struct {
-    const char *name;
-    void *slot;
-} functions[] = {
+static const afrt_driver_function needed[] = {
 #define ROW(name, ...) {#name, &afrt_cuda.name},
     AFRT_DRIVER_FUNCTIONS(ROW)
 };
@@ -47,6 +44,16 @@ static void count_gpus(void) {
         afrt_cuda.gpu_count = count;
 }
 
+const char *afrt_find_functions(const afrt_driver_function *functions, size_t count) {
+    const char *missing = NULL;
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(afrt_cuda.library, functions[i].name);
+        memcpy(functions[i].slot, &address, sizeof address);
+        if (!address) missing = functions[i].name;
+    }
+    return missing;
+}
+
 static void load(void) {
     /* By name, since a reference to dlopen draws a warning from every static link. */
     __typeof__(dlopen) *open_library = dlsym(RTLD_DEFAULT, "dlopen");
@@ -54,17 +61,12 @@ static void load(void) {
         give_up(false, "a program linked with -static cannot load the NVIDIA driver");
         return;
     }
-    void *library = afrt_cuda.library = open_library("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
+    afrt_cuda.library = open_library("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!afrt_cuda.library) {
         give_up(false, "the NVIDIA driver is not installed (%s)", dlerror());
         return;
     }
-    const char *missing = NULL;
-    for (size_t i = 0; i < AFRT_COUNT(functions); i++) {
-        void *address = dlsym(library, functions[i].name);
-        memcpy(functions[i].slot, &address, sizeof address);
-        if (!address) missing = functions[i].name;
-    }
+    const char *missing = afrt_find_functions(needed, AFRT_COUNT(needed));
     int *version = &afrt_cuda.version;
     unsigned result = afrt_cuda.cuDriverGetVersion ? afrt_cuda.cuDriverGetVersion(version) : 0;
     if (result == AFCUDA_ERROR_STUB_LIBRARY)

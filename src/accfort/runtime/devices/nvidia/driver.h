@@ -148,6 +148,14 @@ extern afrt_driver afrt_cuda;
 void afrt_load_driver(void);
 
 typedef struct {
+    const char *name;
+    void *slot;
+} afrt_driver_function;
+
+/* Fills each slot from the opened library. Gives the name of one that it lacks, or NULL. */
+const char *afrt_find_functions(const afrt_driver_function *functions, size_t count);
+
+typedef struct {
     char text[192];
 } afrt_result_text;
 

@@ -1,8 +1,7 @@
 /* CUDA's streams, events and memory on the device simt. */
 #include "core/checker.h"
+#include "core/clock.h"
 #include "cudafor/cuda_device.h"
-
-#include <time.h>
 
 #include "cudafor/cuda_attributes.h"
 #include "devices/cpu/device.h"
@@ -197,15 +196,9 @@ static int replace_stamp(afrt_cuda_event *event, stamp *fresh) {
     return 0;
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-}
-
 static void run_stamp(afrt_task *task) {
     stamp *s = ((stamp_task *)task)->stamp;
-    s->nanoseconds = now();
+    s->nanoseconds = afrt_nanoseconds();
     let_go(s);
 }
 
@@ -220,7 +213,7 @@ static int record(afrt_cuda_event *event, int queue) {
         s->mark = afrt_cpu_ops.mark(device);
     } else {
         s->holders = 1;
-        s->nanoseconds = now();
+        s->nanoseconds = afrt_nanoseconds();
     }
     return replace_stamp(event, s);
 }
