@@ -57,6 +57,12 @@ def test_a_run_goes_on_and_writes_sarif(checked, tmp_path):
     assert sorted(written) == [(line, kind) for line, _, kind in commented(path)]
 
 
+def test_each_rank_of_a_slurm_step_writes_its_own_sarif(checked, write, tmp_path):
+    env = {"ACCFORT_SARIF": "found.sarif", "SLURM_STEP_ID": "0", "SLURM_PROCID": "3"}
+    checked(write("main.f90", "!$acc serial\n!$acc end serial\nend\n"), env=env)
+    assert [path.name for path in tmp_path.glob("*.sarif")] == ["found.3.sarif"]
+
+
 @pytest.mark.parametrize(
     ("name", "flag"),
     [

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/neighbours.h"
+
 static const char *const kinds[] = {
     "stale-host-read", "stale-device-read", "uninitialized-device-read", "out-of-bounds",
     "race",            "missing-wait",      "redundant-transfer",
@@ -297,17 +299,16 @@ static void fail_if_wrong(int status, void *unused) {
 }
 
 void afrt_start_reports(void) {
-    static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
     on_exit(fail_if_wrong, NULL);
-    const char *path = getenv("ACCFORT_SARIF"), *rank = NULL;
+    const char *path = getenv("ACCFORT_SARIF");
     if (!path || !*path) return;
-    for (size_t i = 0; i < AFRT_COUNT(ranks) && !rank; i++) rank = getenv(ranks[i]);
+    int rank = afrt_world_rank();
     const char *dot = strrchr(path, '.');
     if (!dot || strchr(dot, '/')) dot = path + strlen(path);
     size_t size = strlen(path) + 16;
     sarif_path = afrt_allocate(size);
-    if (rank)
-        snprintf(sarif_path, size, "%.*s.%d%s", (int)(dot - path), path, atoi(rank), dot);
+    if (rank != AFRT_NO_RANK)
+        snprintf(sarif_path, size, "%.*s.%d%s", (int)(dot - path), path, rank, dot);
     else
         strcpy(sarif_path, path);
     write_sarif();
