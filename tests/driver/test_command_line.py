@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from accfort import __version__
-from accfort.driver.command import manual, settings
+from accfort.driver import settings
+from accfort.driver.command import manual
 from accfort.driver.command.options import SECTIONS
 from accfort.driver.command.request import parse
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from accfort.driver.command import settings
+from accfort.driver import settings
 from accfort.driver.command.request import parse
 
 HERE = Path(__file__).parent

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from accfort.diagnostics import CompileError, Report
-from accfort.driver.command.settings import dialect_of
 from accfort.driver.invocation import Invocation
+from accfort.driver.settings import dialect_of
 from accfort.driver.source import Source
 from accfort.expand.contiguous_views import Views
 from accfort.expand.editor import Editor

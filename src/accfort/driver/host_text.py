@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from accfort.driver.elf import undefined_symbols
 from accfort.driver.files import read_bytes
 from accfort.driver.invocation import Invocation
-from accfort.driver.objects.elf import undefined_symbols
 from accfort.driver.source import Source, line_marker
 
 _STUB = re.compile(r"(accfort_[0-9a-f]{12}_\d+)(?:__)?")

@@ -15,7 +15,7 @@ from accfort.driver.invocation import Invocation
 from accfort.driver.link import foreign_link_flags, link
 from accfort.driver.processes import NESTING_MARK, STOP_SIGNALS, Runner, shell_line, stop_children
 from accfort.driver.source import is_source
-from accfort.driver.toolchain import find_gfortran, find_runtime
+from accfort.driver.toolchain import Runtime, find_gfortran, find_runtime
 from accfort.driver.translate import translate
 
 _SUFFIXES = {"compile": ".o", "assemble": ".s"}
@@ -89,11 +89,11 @@ def _run(arguments: list[str], workspace: Workspace) -> None:
         first_line = os.fsdecode(banner.output).partition("\n")[0]
         print(f"accfort {__version__}, with {first_line}", flush=True)
     elif request.on("link_flags"):
-        print(shell_line(foreign_link_flags(find_runtime(gfortran, quiet))), flush=True)
+        print(shell_line(foreign_link_flags(_built_runtime(gfortran, quiet))), flush=True)
     elif _is_question(request):
         _ask_gfortran(request, gfortran, quiet)
     else:
-        runtime = find_runtime(gfortran, quiet)
+        runtime = _built_runtime(gfortran, quiet)
         if runtime.fact("architecture") == "aarch64":
             arm_names.respell(request, runtime.fact("version"))
         _build(Invocation(request, workspace, runner, gfortran, runtime))
@@ -114,6 +114,15 @@ def _ask_gfortran(request: Request, gfortran: str, runner: Runner) -> None:
     goal = ["-c"] if request.goal == "compile" else []
     output = [word for path in request.every("output")[-1:] for word in ("-o", path)]
     runner.run([gfortran, *goal, *words, *output])
+
+
+def _built_runtime(gfortran: str, runner: Runner) -> Runtime:
+    runtime = find_runtime(gfortran)
+    if not runtime.is_built:
+        from accfort.driver.runtime_build import build_runtime
+
+        build_runtime(runtime, gfortran, runner)
+    return runtime
 
 
 def _build(invocation: Invocation) -> None:

@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from accfort.diagnostics import CompileError, Report
 from accfort.driver import host_text
-from accfort.driver.command.settings import job_for
 from accfort.driver.compiler import compile_source, emit
+from accfort.driver.elf import bind_private_procedures
 from accfort.driver.failure import Failure
 from accfort.driver.files import read_bytes, write_output
 from accfort.driver.invocation import Invocation
 from accfort.driver.job import Compiled, Job
 from accfort.driver.objects import polymorphic_copies
-from accfort.driver.objects.elf import bind_private_procedures
+from accfort.driver.settings import job_for
 from accfort.driver.source import Source
 from accfort.fortran.source import stdpar
 from accfort.fortran.source.reader import read_source

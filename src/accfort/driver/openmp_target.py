@@ -10,10 +10,10 @@ import sys
 
 from accfort.diagnostics import CompileError, Location, Message
 from accfort.driver.command.request import Request
-from accfort.driver.command.settings import dialect_of
 from accfort.driver.failure import Failure
 from accfort.driver.invocation import Invocation
 from accfort.driver.objects.constructors import add_constructor, c_string
+from accfort.driver.settings import dialect_of
 from accfort.driver.source import Source
 from accfort.fortran.source import openmp
 from accfort.fortran.source.reader import read_source

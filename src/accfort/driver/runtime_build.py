@@ -7,9 +7,9 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+from accfort.driver.elf import defined_dynamic_symbols
 from accfort.driver.failure import Failure
 from accfort.driver.files import Workspace, remove_tree
-from accfort.driver.objects.elf import defined_dynamic_symbols
 from accfort.driver.processes import Runner, find_program
 from accfort.driver.runtime_parts import Part, every_part_source, part_of
 from accfort.driver.toolchain import RUNTIME_SOURCES, Runtime, runtime_sources
@@ -31,7 +31,7 @@ def build_runtime(runtime: Runtime, gfortran: str, runner: Runner) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX)
         except OSError:  # some cluster file systems have no locks; the rename is still safe
             lock.close()
-        if os.path.exists(runtime.facts):
+        if runtime.is_built:
             return
         draft = Runtime(f"{runtime.folder}.{os.urandom(4).hex()}.tmp")
         try:
@@ -43,12 +43,12 @@ def build_runtime(runtime: Runtime, gfortran: str, runner: Runner) -> None:
 
 
 def _publish(draft: Runtime, runtime: Runtime) -> None:
-    if not os.path.exists(runtime.facts):  # a cleaner of old files may have left a part
+    if not runtime.is_built:  # a cleaner of old files may have left a part
         remove_tree(runtime.folder)
     try:
         os.rename(draft.folder, runtime.folder)
     except OSError:
-        if not os.path.exists(runtime.facts):
+        if not runtime.is_built:
             raise
 
 

@@ -9,9 +9,9 @@ from __future__ import annotations
 import os
 import re
 
+from accfort.driver import elf
 from accfort.driver.command.request import Request
 from accfort.driver.files import find_file, read_bytes
-from accfort.driver.objects import elf
 
 _TOOLCHAIN = re.compile(
     r"(ld-.*|lib(c|m|mvec|dl|rt|pthread|gfortran|quadmath|gomp|atomic|gcc_s|stdc\+\+))\.so[.\d]*"

@@ -8,7 +8,7 @@ import zlib
 from accfort import __version__
 from accfort.driver.failure import Failure
 from accfort.driver.files import read_bytes, temporary_root
-from accfort.driver.processes import Runner, find_program
+from accfort.driver.processes import find_program
 
 _DRIVER = os.path.dirname(os.path.abspath(__file__))
 RUNTIME_SOURCES = os.path.join(os.path.dirname(_DRIVER), "runtime")
@@ -29,6 +29,10 @@ class Runtime:
         self.exports = os.path.join(folder, "exports")
         self.facts = os.path.join(folder, "facts")
 
+    @property
+    def is_built(self) -> bool:
+        return os.path.exists(self.facts)
+
     def fact(self, name: str) -> str:
         lines = os.fsdecode(read_bytes(self.facts)).splitlines()
         return dict(line.split("=", 1) for line in lines)[name]
@@ -43,18 +47,13 @@ def find_gfortran() -> str:
     raise Failure(f"gfortran was not found; {_HOW_TO_GET_GFORTRAN}")
 
 
-def find_runtime(gfortran: str, runner: Runner) -> Runtime:
-    """Builds it on first use."""
+def find_runtime(gfortran: str) -> Runtime:
+    """Its place in the cache, where it may not have been built yet."""
     name = f"runtime-{__version__}-{_fingerprint(gfortran)}"
     cache = _user_cache()
-    if not os.path.exists(Runtime(os.path.join(cache, name)).facts) and not _is_usable(cache):
+    if not Runtime(os.path.join(cache, name)).is_built and not _is_usable(cache):
         cache = _fallback_cache(cache)
-    runtime = Runtime(os.path.join(cache, name))
-    if not os.path.exists(runtime.facts):
-        from accfort.driver.runtime_build import build_runtime
-
-        build_runtime(runtime, gfortran, runner)
-    return runtime
+    return Runtime(os.path.join(cache, name))
 
 
 def runtime_sources() -> list[str]:

@@ -10,9 +10,9 @@ from __future__ import annotations
 import os
 import re
 
+from accfort.driver.elf import undefined_symbols
 from accfort.driver.files import read_bytes, write_output
 from accfort.driver.invocation import Invocation
-from accfort.driver.objects.elf import undefined_symbols
 
 # Their first argument is the result's descriptor, which they allocate if it has no memory.
 _GIVES_ARRAY = re.compile(

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from accfort.driver.objects.elf import redirect_calls
+from accfort.driver.elf import redirect_calls
 
 _REPLACEMENTS = {
     "malloc": "accfort_cuda_component_malloc",

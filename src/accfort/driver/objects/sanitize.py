@@ -89,8 +89,6 @@ def _rename(invocation: Invocation, path: str, names: list[str]) -> None:
 
 
 def _undefined_in(path: str) -> set[str]:
-    from accfort.driver.objects.elf import (
-        undefined_symbols,
-    )  # too slow to load for every plain file
+    from accfort.driver.elf import undefined_symbols  # too slow to load for every plain file
 
     return undefined_symbols(read_bytes(path))
