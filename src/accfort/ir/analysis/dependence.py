@@ -76,6 +76,7 @@ def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
 
     A test of that index may pick one iteration, so what it guards does not count.
     """
+    yield from records_handed_on(loop)
     own = set(loop.replicas())
     stores = [
         store
@@ -103,6 +104,17 @@ def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
             tested = (_sources(op.condition) for op in guards if isinstance(op, fir.If))
             if all(map(unmoved.isdisjoint, tested)):
                 yield memory.root_of(store.address)
+
+
+def records_handed_on(loop: acc.Loop) -> Iterator[Value]:
+    """The variables that it reads first and then assigns whole, as in `u = u + v`."""
+    copied = {copy.destination for copy in loop.body.all(fir.Copy)} - set(loop.replicas())
+    waiting = {r for r in copied if memory.root_of(r) is r and not loop.body.contains(r)}
+    for access in memory.accesses(loop.body) if waiting else ():
+        if (root := memory.root_of(access.address)) in waiting:
+            waiting.remove(root)
+            if not access.writes:
+                yield root
 
 
 def _is_plainly_moved(address: Value, loop: acc.Loop) -> bool:

@@ -117,9 +117,15 @@ def reduction_operator(cell: Value, region: Region, uses: dict[Value, list[Op]])
     return operators.pop() if len(operators) == 1 and accounted.issuperset(uses[cell]) else None
 
 
+def touching(cell: Value, uses: dict[Value, list[Op]]) -> list[Op]:
+    """The ops that use it, or the real or imaginary part of it."""
+    users = ([*uses.get(op, ())] if isinstance(op, fir.Offset) else [op] for op in uses[cell])
+    return [user for group in users for user in group]
+
+
 def computed_from(cell: Value, uses: dict[Value, list[Op]]) -> set[Op]:
     """The loads of the cell, and the arithmetic that their values go into."""
-    found: list[Op] = [user for user in uses[cell] if isinstance(user, fir.Load)]
+    found: list[Op] = [user for user in touching(cell, uses) if isinstance(user, fir.Load)]
     seen = set(found)
     for op in found:
         users = (user for user in uses.get(op, ()) if user.PURE or _is_function(user))

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.liveness import Liveness
-from accfort.ir.analysis.reductions import computed_from, reduction_operator
+from accfort.ir.analysis.memory import root_of
+from accfort.ir.analysis.reductions import computed_from, reduction_operator, touching
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.rewriting import replicas
@@ -75,9 +76,13 @@ def carries_host_scalar(loop: acc.Loop) -> bool:
 
 def _is_recurrence(cell: Value, loop: acc.Loop, uses: dict[Value, list[Op]]) -> bool:
     """Whether the iterations seem to hand the value on, as in `b(i) = last; last = a(i)`."""
-    users = [user for user in uses[cell] if not isinstance(user, acc.Private)]
-    stores = [user for user in users if isinstance(user, fir.Store) and user.address is cell]
-    updates = [u for u in users if isinstance(u, fir.Call) and u.arguments.index(cell) in u.updates]
+    users = [user for user in touching(cell, uses) if not isinstance(user, acc.Private)]
+    stores = [user for user in users if isinstance(user, fir.Store) and user.value is not cell]
+    updates = [
+        u
+        for u in users
+        if isinstance(u, fir.Call) and any(root_of(u.arguments[n]) is cell for n in u.updates)
+    ]
     derived = computed_from(cell, uses)
     fresh = [store for store in stores if store.value not in derived]
     if users[0] in fresh or not (stores or updates or isinstance(users[0], acc.Reduction)):

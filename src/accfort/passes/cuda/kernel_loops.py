@@ -13,10 +13,10 @@ directive promises that this is legal, and a warning says that it could not be p
 from __future__ import annotations
 
 from accfort.ir import types
-from accfort.ir.analysis import memory
+from accfort.ir.analysis import dependence, memory
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
-from accfort.ir.analysis.reductions import reduction_operator
+from accfort.ir.analysis.reductions import reduction_operator, touching
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, cuf, fir
@@ -32,6 +32,9 @@ def run(module: fir.Module, context: PassContext) -> None:
     for kernel in module.body.all(cuf.Kernel):
         for loop in directly_nested_loops(kernel.body):
             _classify(kernel, loop, context)
+            for record in dependence.records_handed_on(loop):
+                reason = f"each iteration needs the '{name_of(record)}' of the one before"
+                _use_one_thread(kernel, loop, loop, reason, context)
             if loop.mode != "seq":
                 for store, name in indirect_totals.convert_all(loop, context):
                     reason = f"all would assign and read the one '{name}'; use a plain scalar"
@@ -47,7 +50,7 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     results: list[Value] = []
     on_device: list[fir.Variable] = []
     for cell in cells:
-        users = uses[cell]
+        users = touching(cell, uses)
         if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
             continue
         operator = reduction_operator(cell, loop.body, uses)

@@ -8,6 +8,7 @@ from accfort.ir.analysis.constructs import name_of, variable_of
 from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.loops import is_left_early
 from accfort.ir.analysis.memory import accesses_of, may_alias, root_of
+from accfort.ir.analysis.reductions import touching
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, fir
@@ -70,14 +71,19 @@ def assigned_cells(loop: acc.Loop, uses: dict[Value, list[Op]]) -> list[Value]:
     own = set(loop.replicas())
     return [
         value
-        for value, users in uses.items()
+        for value in uses
         if is_cell(value)
         and value not in own
         and root_of(value) is value
         and (variable_of(value) or isinstance(value, fir.Alloca))
         and not loop.body.contains(value)
-        and any(a.writes and a.address is value for user in users for a in accesses_of(user))
+        and any(_assigns(user, value) for user in touching(value, uses))
     ]
+
+
+def _assigns(op: Op, variable: Value) -> bool:
+    written = (access.address for access in accesses_of(op) if access.writes)
+    return any((a.address if isinstance(a, fir.Offset) else a) is variable for a in written)
 
 
 def equivalent(scalar: Value, used: Iterable[Value]) -> Value | None:
