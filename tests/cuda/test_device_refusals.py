@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from accfort.fortran.cuda.intrinsics import DEVICE_INTRINSICS
-from accfort.lower.cuda.intrinsics import ACTIONS
+from accfort.lower.intrinsics.cuda import ACTIONS
 
 SOURCE = """module m
   type :: pair

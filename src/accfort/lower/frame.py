@@ -7,20 +7,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import NamedTuple
 
 from accfort.advice import advice_at
 from accfort.diagnostics import Location
 from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.semantics import symbols
-from accfort.fortran.semantics.expressions import Expr, VariableRef, subexpressions
-from accfort.fortran.semantics.symbols import Scope, Variable
-from accfort.fortran.statements.tree import Statement
+from accfort.fortran.semantics.expressions import Expr, IntrinsicCall, VariableRef, subexpressions
+from accfort.fortran.semantics.symbols import Routine, Scope, Variable
+from accfort.fortran.statements.tree import Construct, Do, DoConcurrent, Statement
+from accfort.fortran.statements.units import Unit
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I8, I64, Array, Ref, Type
 from accfort.lower.file import File
+from accfort.lower.operand import Operand
 
 # Array syntax over so few elements is never worth a launch of its own.
 _SMALL_ARRAY = 64
@@ -46,9 +49,24 @@ class Prologue:
     made: dict[Variable, Value] = field(default_factory=dict)
 
 
+class Dispatcher(NamedTuple):
+    """The ways back up, by which lowering follows the grammar's recursion.
+
+    A subscript holds an expression, an expression calls a routine, and a routine holds directives.
+    Each file imports only what lies below it, and reaches the rest through its frame's dispatcher.
+    """
+
+    expression: Callable[[Frame, Expr], Operand]
+    intrinsic: Callable[[Frame, IntrinsicCall], Operand]
+    # A directive in device code, or a loop that stands for one.
+    construct: Callable[[Frame, Construct | Do | DoConcurrent], None]
+    routine: Callable[[File, Unit, Routine | None], fir.Function]
+
+
 class Frame(ABC):
-    def __init__(self, file: File, location: Location) -> None:
+    def __init__(self, file: File, location: Location, dispatcher: Dispatcher) -> None:
         self.file = file
+        self.dispatcher = dispatcher
         self.types = file.types
         self.builder = Builder(Region(), location)
         self.names = Names()
@@ -74,6 +92,18 @@ class Frame(ABC):
 
     @abstractmethod
     def is_present(self, reference: VariableRef) -> Value: ...
+
+    def evaluate(self, expr: Expr) -> Operand:
+        return self.dispatcher.expression(self, expr)
+
+    def evaluate_optional(self, expr: Expr | None) -> Operand | None:
+        return None if expr is None else self.evaluate(expr)
+
+    def scalar(self, expr: Expr) -> Value:
+        return self.evaluate(expr).value
+
+    def index(self, expr: Expr) -> Value:
+        return self.builder.convert(self.scalar(expr), I64)
 
     def may_change(self, variable: Variable) -> bool:
         return True

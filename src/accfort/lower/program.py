@@ -7,10 +7,10 @@ from accfort.diagnostics import Report
 from accfort.fortran.program import Program
 from accfort.fortran.statements.units import Unit
 from accfort.ir.dialects import fir
+from accfort.lower import routines
 from accfort.lower.cuda import data, launches
 from accfort.lower.file import Captures, File
-from accfort.lower.host import declare, directives, transient
-from accfort.lower.statements import routines, saved_variables
+from accfort.lower.host import declare, directives, saved_variables, transient
 
 
 def lower_program(

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 
-from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.designators import parts_of, root
 from accfort.fortran.semantics.expressions import ComponentRef, Expr, VariableRef
 from accfort.fortran.semantics.shapes import declared_extents
 from accfort.fortran.semantics.symbols import Attribute, Intent, Variable
 from accfort.ir.dialects import fir
-from accfort.lower import signatures
-from accfort.lower.expressions import designators
+from accfort.lower.expressions import signatures
 from accfort.lower.file import File
 
 
@@ -83,7 +83,7 @@ def _storage(file: File, variable: Variable) -> tuple[str, ...]:
 
 
 def describe_part(file: File, op: fir.Variable, designator: Expr) -> None:
-    first, *parts = designators.parts_of(designator)
+    first, *parts = parts_of(designator)
     assert isinstance(first, VariableRef)
     describe(file, op, first.variable)
     op.name = designator.text.string
@@ -98,3 +98,13 @@ def describe_part(file: File, op: fir.Variable, designator: Expr) -> None:
         else:
             written = part.text.string.lower().replace(" ", "")
             op.uniq_name += written[len(whole.text.string.replace(" ", "")) :]
+
+
+def is_threadprivate(file: File, variable: Variable) -> bool:
+    """Of a module's variable in this file. Each host thread has its own, and the device none."""
+    unit = next((u for u in file.program.units if u.scope is variable.scope), None)
+    statements = file.program.source.statements[unit.node.first : unit.end + 1] if unit else []
+    lists = (
+        re.fullmatch(r"threadprivate\((.*)\)", text) for s in statements for text, _ in s.openmp
+    )
+    return any(found and variable.name in found[1].split(",") for found in lists)

@@ -160,3 +160,11 @@ def complex_part(base: Expr, imaginary: bool, text: Text) -> Expr:
     type = Type(Category.REAL, base.type.kind)
     folded = map_elements(part, [base], type, text) if isinstance(base, Constant) else None
     return folded or ComplexPart(base, imaginary, type=type, rank=base.rank, text=text)
+
+
+def parts_of(expr: Expr) -> list[Expr]:
+    """The root, and then each longer designator up to this one."""
+    parts = [expr]
+    while isinstance(last := parts[-1], ArrayRef | ComponentRef | Substring | ComplexPart):
+        parts.append(last.base)
+    return parts[::-1]

@@ -22,9 +22,9 @@ from accfort.ir.core import Value
 from accfort.ir.dialects import cuf_data, fir
 from accfort.ir.types import I64
 from accfort.lower import variables
-from accfort.lower.cuda.procedures import is_threadprivate
 from accfort.lower.file import File
-from accfort.lower.host.host_frame import HostFrame, guard_of
+from accfort.lower.host_frame import HostFrame, guard_of
+from accfort.lower.variables import is_threadprivate
 
 _STEP = Pattern("call <name>{arguments}")
 _START = re.compile(rf"call\s*(?:{'|'.join(cuf_data.PROCEDURES)})\s*\(")

@@ -12,12 +12,11 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I64
-from accfort.lower import signatures
-from accfort.lower.cuda import threads
+from accfort.lower.expressions import signatures, stores
 from accfort.lower.file import File
 from accfort.lower.frame import reference_to
-from accfort.lower.statements import local_variables
-from accfort.lower.statements.routines import RoutineFrame
+from accfort.lower.intrinsics.cuda import threads
+from accfort.lower.routines import RoutineFrame
 from accfort.lower.types import has_descriptor
 
 
@@ -43,7 +42,7 @@ def define(file: File, unit: Unit, kernel: str) -> str | None:
             for extent in extents:
                 indices.append(builder.binary("remsi", number, extent))
                 number = builder.divide(number, extent)
-            local_variables.set_default(frame, dummy.type, builder.element(memory, indices))
+            stores.set_default(frame, dummy.type, builder.element(memory, indices))
     builder.add(fir.Return())
     Builder(function.body).move(*frame.prologue.region.take_ops(), *builder.region.take_ops())
     file.functions[function.name] = file.add(function, unit.location)

@@ -20,9 +20,8 @@ from accfort.ir.dialects import cuf, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.lower import walking
 from accfort.lower.cuda import launches
-from accfort.lower.expressions import expressions
 from accfort.lower.frame import used
-from accfort.lower.host.host_frame import HostFrame
+from accfort.lower.host_frame import HostFrame
 from accfort.lower.types import has_descriptor
 
 ON_DEVICE = ("device", "constant", "managed")
@@ -33,7 +32,7 @@ def as_parallel_loop(frame: HostFrame, construct: Construct) -> tuple[Construct,
     directive, builder = construct.directive, frame.builder
     given = {clause.name: clause for clause in directive.clauses}
     stream = given["stream"].arguments[0].value if "stream" in given else None
-    op = cuf.Kernel(stream=expressions.index(frame, stream) if stream else builder.constant(0))
+    op = cuf.Kernel(stream=frame.index(stream) if stream else builder.constant(0))
     grid, block = (_sizes(frame, given.get(role)) for role in ("grid", "block"))
     known = [constant_of(size) or 0 for size in block or ()]
     is_alone = bool(grid and block) and all(constant_of(size) == 1 for size in [*grid, *block])

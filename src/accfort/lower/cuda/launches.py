@@ -13,12 +13,11 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import cuf, fir
 from accfort.ir.types import I1, I32, I64
-from accfort.lower import signatures, variables
+from accfort.lower import routines, variables
 from accfort.lower.cuda import default_values
-from accfort.lower.expressions import expressions
+from accfort.lower.expressions import signatures
 from accfort.lower.file import File
-from accfort.lower.host.host_frame import HostFrame, guard_of
-from accfort.lower.statements import routines
+from accfort.lower.host_frame import HostFrame, guard_of
 from accfort.lower.types import has_descriptor, unsupported
 
 
@@ -31,9 +30,9 @@ def configure(frame: HostFrame, construct: Construct) -> None:
             sizes = dimensions(frame, value, f"accfort_{clause.name}")
             setattr(op, clause.name, sizes + [builder.constant(1) for _ in range(3 - len(sizes))])
         elif value is not None and clause.name == "bytes":
-            op.bytes_ = expressions.index(frame, value)
+            op.bytes_ = frame.index(value)
         elif value is not None:
-            op.stream = expressions.index(frame, value)
+            op.stream = frame.index(value)
         for item in clause.objects:
             asked = {"is_contiguous": launches.not_contiguous(item.text)}
             if (whole := named_variable(item.designators[0])) and whole.has(Attribute.POINTER):
@@ -52,11 +51,11 @@ def configure(frame: HostFrame, construct: Construct) -> None:
 def dimensions(frame: HostFrame, size: Expr, alias: str | None = None) -> list[Value]:
     """One size, or a dim3's three. The host puts a function's result in the array `alias`."""
     if size.type.derived is None:
-        return [expressions.index(frame, size)]
+        return [frame.index(size)]
     parts = size.value if isinstance(size, Constant) else None
     given = size.values if isinstance(size, StructureConstructor) else parts
     if isinstance(given, tuple) and None not in given:
-        return [expressions.index(frame, part) for part in given if part is not None]
+        return [frame.index(part) for part in given if part is not None]
     is_named = isinstance(size, VariableRef) or hasattr(size, "base")
     if not is_named and alias is None:
         raise unsupported(size.location, "a dim3 expression here", "assign it to a variable")

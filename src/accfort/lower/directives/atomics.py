@@ -12,7 +12,7 @@ from accfort.fortran.statements.tree import Assignment, Construct, Label
 from accfort.ir import types
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
-from accfort.lower.expressions import designators, expressions
+from accfort.lower.expressions import designators
 from accfort.lower.frame import Frame
 from accfort.lower.statements import assignment
 
@@ -39,7 +39,7 @@ def lower(frame: Frame, construct: Construct) -> None:
         read = builder.add(acc.AtomicRead(address, type=types.data_type(address.type)))
         _capture(frame, first, source, read)
     elif kind == "write":
-        value, address = expressions.scalar(frame, first.value), _address(frame, first.target, kind)
+        value, address = frame.scalar(first.value), _address(frame, first.target, kind)
         builder.add(acc.AtomicWrite(address, builder.convert(value, types.data_type(address.type))))
     elif kind == "update":
         _update(frame, first, acc.AtomicUpdate, kind, must_read=True)
@@ -93,7 +93,7 @@ def _update(
     if is_hidden or (must_read and target not in operands):
         raise _malformed(statement.location, kind)
     values = {
-        operand: expressions.scalar(frame, operand)
+        operand: frame.scalar(operand)
         for operand in operands
         if operand != target and not isinstance(operand, syntax.Constant)
     }
@@ -105,9 +105,7 @@ def _update(
         values[target] = builder.convert(update.body.arguments[0], frame.types.value(target.type))
         frame.assigned = target
         with frame.using(replace(frame.names, values=values)):
-            builder.add(
-                fir.Result(builder.convert(expressions.scalar(frame, statement.value), held))
-            )
+            builder.add(fir.Result(builder.convert(frame.scalar(statement.value), held)))
         frame.assigned = None
     return update
 

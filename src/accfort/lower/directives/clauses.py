@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from accfort.diagnostics import CompileError, Location
 from accfort.fortran.semantics import expressions as syntax
+from accfort.fortran.semantics.designators import parts_of
 from accfort.fortran.semantics.expressions import Expr, Triplet, VariableRef
 from accfort.fortran.semantics.shapes import declared_extents, whole_variable
 from accfort.fortran.semantics.symbols import Attribute, Variable
@@ -20,11 +21,10 @@ from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import TOKEN
-from accfort.lower import signatures, variables, walking
+from accfort.lower import variables, walking
 from accfort.lower.directives import private_members
-from accfort.lower.expressions import designators, expressions, operands
+from accfort.lower.expressions import designators, operands, signatures, stores
 from accfort.lower.frame import Frame, Names, used
-from accfort.lower.statements import assignment
 from accfort.lower.types import unsupported
 
 
@@ -108,9 +108,7 @@ def object_of(
         )
     whole = whole_of(designator)
     address = locate(frame, whole)
-    section = next(
-        (p for p in designators.parts_of(designator) if getattr(p, "base", None) is whole), None
-    )
+    section = next((p for p in parts_of(designator) if getattr(p, "base", None) is whole), None)
     bounds = bounds_of(frame, section, address) if isinstance(section, syntax.ArrayRef) else []
     return Object(whole, address, bounds, designator.text.string, designator.location)
 
@@ -125,7 +123,7 @@ def bounds_of(frame: Frame, section: syntax.ArrayRef, address: Value) -> list[Va
         if isinstance(subscript, Triplet):
             start, step, extent = designators.triplet(frame, subscript, lower, whole)
         else:
-            start = builder.minus(expressions.index(frame, subscript), lower)
+            start = builder.minus(frame.index(subscript), lower)
             step = extent = builder.constant(1)
         bound = acc.Bounds(
             lowerbound=start,
@@ -337,7 +335,7 @@ def initialized_locals(frame: Frame, loop: tree.DoConcurrent) -> Names:
         if variable.variable.has(Attribute.POINTER):
             copies[variable.variable] = builder.cell(data)
             continue
-        assignment.check_assignable(variable)
+        stores.check_assignable(variable)
         value = operands.in_memory(builder, data)
         own = operands.copied(frame, value, types.element_type(data.type))
         lowers = designators.lower_bounds(builder, variable, data)

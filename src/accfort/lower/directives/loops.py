@@ -1,15 +1,15 @@
-"""Do loops, with and without a `loop` directive."""
+"""The loops that become an `acc.loop`, with or without a `loop` directive."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 from accfort.advice import advice_at
-from accfort.diagnostics import CompileError, Language
+from accfort.diagnostics import CompileError
 from accfort.fortran.semantics.constants import integer_value
-from accfort.fortran.semantics.expressions import ArrayRef, VariableRef
-from accfort.fortran.semantics.symbols import Category, Variable
+from accfort.fortran.semantics.expressions import ArrayRef
+from accfort.fortran.semantics.symbols import Variable
 from accfort.fortran.statements import tree
 from accfort.fortran.statements.tree import Clause, LoopControl
 from accfort.ir.core import Region, Value
@@ -17,68 +17,17 @@ from accfort.ir.dialects import acc, fir
 from accfort.ir.types import I1
 from accfort.lower import walking
 from accfort.lower.directives import clauses, settings
-from accfort.lower.expressions import designators, expressions
 from accfort.lower.frame import Frame, used
-from accfort.lower.statements import statements
-from accfort.lower.types import unsupported
-
-_Bounds = tuple[Value, Value, Value]
+from accfort.lower.statements import counting, statements
 
 
-def _bounds(frame: Frame, control: LoopControl) -> _Bounds:
-    if control.index.type.category is not Category.INTEGER:
-        raise unsupported(
-            control.index_text.location, "a real do variable", "count with an integer"
-        )
-    first, last = expressions.scalar(frame, control.first), expressions.scalar(frame, control.last)
-    if control.step is None:
-        return first, last, frame.builder.constant(1, first.type)
-    return first, last, expressions.scalar(frame, control.step)
-
-
-def _index(control: LoopControl) -> VariableRef:
-    return VariableRef(control.index, type=control.index.type, text=control.index_text)
-
-
-def _set_index(frame: Frame, control: LoopControl, value: Value) -> None:
-    builder, location = frame.builder, frame.builder.location
-    builder.store(value, builder.address(designators.data(frame, _index(control))), index=True)
-    builder.location = location
-
-
-def _finish(frame: Frame, control: LoopControl, bounds: _Bounds) -> None:
-    first, _, step = bounds
-    _set_index(
-        frame, control, frame.builder.index_at(first, step, frame.builder.trip_count(*bounds))
-    )
-
-
-@contextmanager
-def counted(frame: Frame, control: LoopControl) -> Iterator[None]:
-    """A sequential loop. Its index is also stored, for callees and for the code after it."""
-    builder, location = frame.builder, frame.builder.location
-    bounds = _bounds(frame, control)
-    builder.location = location
-    with builder.loop(*bounds, reported=True) as index:
-        _set_index(frame, control, index)
-        with frame.using(frame.counting({control.index: index})):
-            yield
-    builder.location = location
-    _finish(frame, control, bounds)
-
-
-def plain(frame: Frame, loop: tree.Do | tree.DoConcurrent) -> None:
-    """In `kernels` each is a candidate for sharing out."""
-    if frame.construct == "kernels" or isinstance(loop, tree.DoConcurrent):
-        op = acc.Loop(implicit=True, location=loop.location)
-        if isinstance(loop, tree.DoConcurrent):
-            # Outside `kernels` it needs a directive to be shared out (OpenACC 2.17.2).
-            op.mode = "unordered" if frame.construct == "kernels" else "seq"
-            op.location = loop.location.in_language(Language.DO_CONCURRENT)
-        _nest(frame, op, [loop], [])
-        return
-    with counted(frame, loop.control):
-        statements.loop_body(frame, loop.body, loop)
+def implicit(frame: Frame, loop: tree.Do | tree.DoConcurrent) -> None:
+    """A `do concurrent`, or any loop in `kernels`, where each is a candidate for sharing out."""
+    op = acc.Loop(implicit=True, location=loop.location)
+    if isinstance(loop, tree.DoConcurrent):
+        # Outside `kernels` it needs a directive to be shared out (OpenACC 2.17.2).
+        op.mode = "unordered" if frame.construct == "kernels" else "seq"
+    _nest(frame, op, [loop], [])
 
 
 def directed(
@@ -182,12 +131,12 @@ def _nest(
         op.shared = tuple(map(frame.file.unique_name, used(tuple(outer.shared))))
         if not op.tile:
             controls = [*_by_stride(outer), *controls[len(own_indices) :]]
-    bounds = [_bounds(frame, control) for control in controls]
+    bounds = [counting.bounds_of(frame, control) for control in controls]
     op.lowers, op.uppers, op.steps = ([each[part] for each in bounds] for part in range(3))
     op.body = Region(first.type for first in op.lowers)
     is_lasting = _may_run_in_order(frame, op)
     if not is_lasting:
-        indices = [_index(control) for control in controls if control not in own_indices]
+        indices = [counting.index_of(control) for control in controls if control not in own_indices]
         replicated = [*clauses.private_indices(frame, indices), *replicated]
     names = clauses.attach(frame, op, replicated)
     builder.add(op)
@@ -203,13 +152,11 @@ def _nest(
         )
         for control in controls:
             if control not in own_indices:
-                _set_index(frame, control, values[control.index])
+                counting.set_index(frame, control, values[control.index])
         stack.enter_context(frame.using(frame.counting(values)))
         if isinstance(outer, tree.DoConcurrent):
             stack.enter_context(builder.scope())
-            is_chosen = (
-                expressions.scalar(frame, outer.mask) if outer.mask else builder.constant(1, I1)
-            )
+            is_chosen = frame.scalar(outer.mask) if outer.mask else builder.constant(1, I1)
             stack.enter_context(builder.when(is_chosen))
             stack.enter_context(frame.using(clauses.initialized_locals(frame, outer)))
         _body(frame, nest)
@@ -217,7 +164,7 @@ def _nest(
     if is_lasting:
         for control, own in zip(controls, bounds, strict=True):
             if control not in own_indices:
-                _finish(frame, control, own)
+                counting.finish(frame, control, own)
     if label := frame.exits.pop(outer, None):
         builder.add(fir.Label(label))
 

@@ -11,9 +11,8 @@ from accfort.fortran.semantics.symbols import Attribute
 from accfort.fortran.statements import tree
 from accfort.ir import types
 from accfort.lower import walking
-from accfort.lower.expressions import designators, operands
+from accfort.lower.expressions import designators, operands, stores
 from accfort.lower.frame import Frame, Names
-from accfort.lower.statements import local_variables
 from accfort.lower.types import has_allocatable_part, unsupported
 
 
@@ -87,5 +86,5 @@ def allocate(frame: Frame, member: ComponentRef, outside: Names, *, copies: bool
                 value = operands.read(builder, builder.element(original, indices))
                 operands.write(builder, value, builder.element(room, indices))
         else:
-            local_variables.set_default(frame, member.type, room)
+            stores.set_default(frame, member.type, room)
         builder.store(builder.rebox(room, original.type, lowers), descriptor)

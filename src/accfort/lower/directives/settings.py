@@ -10,7 +10,6 @@ from accfort.fortran.statements.tree import Argument, Clause
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc
 from accfort.ir.types import TOKEN
-from accfort.lower.expressions import expressions
 from accfort.lower.frame import Frame
 
 LOOP_CLAUSES = ("gang", "worker", "vector", "seq", "independent", "auto", "collapse", "tile")
@@ -22,7 +21,7 @@ _Setter = Callable[[Frame, Clause], dict[str, Any]]
 def _value(frame: Frame, argument: Argument) -> Value:
     if argument.value is None:
         return frame.builder.constant(acc.ANY)
-    return expressions.scalar(frame, argument.value)
+    return frame.scalar(argument.value)
 
 
 def _values(frame: Frame, clause: Clause) -> list[Value]:

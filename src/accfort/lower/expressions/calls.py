@@ -14,13 +14,16 @@ from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import BYTES, I1, I32, I64, VOID, Box, Ref, Type
-from accfort.lower import signatures
-from accfort.lower.cuda import procedures as cuda_procedures
-from accfort.lower.expressions import conformance, designators, expressions, operands
-from accfort.lower.expressions.operands import Operand, Read
+from accfort.lower.expressions import (
+    callees,
+    conformance,
+    designators,
+    operands,
+    signatures,
+    stores,
+)
 from accfort.lower.frame import Frame, reference_to, used
-from accfort.lower.intrinsics import optionals
-from accfort.lower.statements import assignment, local_variables, routines
+from accfort.lower.operand import Operand, Read
 from accfort.lower.types import has_descriptor
 
 
@@ -40,8 +43,8 @@ class _Pair(NamedTuple):
 
 
 def subroutine(frame: Frame, call: ProcedureCall) -> None:
-    cuda_procedures.check_callee(frame, call)
-    callee = routines.resolve(frame.file, call, frame.advice)
+    callees.check_cuda_call(frame, call)
+    callee = callees.resolve(frame, call)
     pairs = _pairs(call, callee)
     if not _is_elemental(callee, pairs):
         _call(frame, call, callee, [_argument(frame, *pair) for pair in pairs])
@@ -72,8 +75,8 @@ def _unaliased(
     ]
     found = []
     for (dummy, actual), array in zip(pairs, arrays, strict=True):
-        if array and actual and _only_reads(dummy) and not optionals.may_be_absent(actual):
-            if any(assignment.overlaps(*target, array) for target in changed):
+        if array and actual and _only_reads(dummy) and not designators.may_be_absent(actual):
+            if any(stores.overlaps(*target, array) for target in changed):
                 copy = operands.copied(frame, array, frame.types.element(actual.type))
                 array = operands.in_memory(frame.builder, copy)
         found.append(array)
@@ -89,16 +92,16 @@ def function(frame: Frame, call: ProcedureCall) -> Operand:
     if call.procedure.statement_function is not None:
         return _statement_function(frame, call)
     if call.procedure.name.startswith("accfort_on_device") and call.arguments[0]:
-        type = expressions.index(frame, call.arguments[0])
+        type = frame.index(call.arguments[0])
         answer = builder.add(fir.RuntimeCall("on_device", [builder.convert(type, I64)], type=I32))
         return operands.single(builder.compare("ne", answer, 0))
-    cuda_procedures.check_callee(frame, call)
-    callee = routines.resolve(frame.file, call, frame.advice)
+    callees.check_cuda_call(frame, call)
+    callee = callees.resolve(frame, call)
     pairs = _pairs(call, callee)
     if not _is_elemental(callee, pairs):
         result = _call(frame, call, callee, [_argument(frame, *pair) for pair in pairs])
         assert result is not None
-        if call.rank or gives_pointer(call):
+        if call.rank or stores._gives_pointer(call):
             return operands.in_memory(builder, result)
         return operands.single(result)
     arrays = [_elements(frame, pair) for pair in pairs]
@@ -118,16 +121,11 @@ def function(frame: Frame, call: ProcedureCall) -> Operand:
     captured = frame.file.captures.variables.get(callee.unit, ()) if callee.unit else ()
     reads += [Read(frame.variable(reference_to(variable, call)), None) for variable in captured]
     if _may_read_globals(frame, callee):
-        reads.append(Read(expressions.absent(frame, BYTES), None))  # of which nothing is known
+        reads.append(Read(operands.absent(frame, BYTES), None))  # of which nothing is known
     return Operand(_shape(frame, call, pairs, arrays), at, reads)
 
 
-def gives_pointer(expr: Expr) -> bool:
-    result = expr.procedure.interface.result if isinstance(expr, ProcedureCall) else None
-    return result is not None and result.has(Attribute.POINTER)
-
-
-def _may_read_globals(frame: Frame, callee: routines.Callee) -> bool:
+def _may_read_globals(frame: Frame, callee: callees.Callee) -> bool:
     if callee.unit is None or callee.unit in frame.file.unfinished:
         return True
     body = frame.file.functions[callee.name].body
@@ -141,16 +139,16 @@ def _statement_function(frame: Frame, call: ProcedureCall) -> Operand:
     for dummy, actual in zip(procedure.interface.dummies or (), call.arguments, strict=True):
         assert isinstance(dummy, Variable) and actual is not None
         cells[dummy] = signatures.new_memory(frame, dummy)
-        operands.write(frame.builder, expressions.scalar(frame, actual), cells[dummy])
+        operands.write(frame.builder, frame.scalar(actual), cells[dummy])
     with frame.using(frame.bound(cells)):
-        value = expressions.scalar(frame, procedure.statement_function())
+        value = frame.scalar(procedure.statement_function())
     type = frame.types.value(call.type)
     if types.is_simple(type):
         return operands.single(frame.builder.convert(value, type))
     return operands.single(operands.copied(frame, operands.single(value), type))
 
 
-def _pairs(call: ProcedureCall, callee: routines.Callee) -> list[_Pair]:
+def _pairs(call: ProcedureCall, callee: callees.Callee) -> list[_Pair]:
     procedure, actuals = callee.procedure, call.arguments
     if procedure.interface.dummies is None:
         return [_Pair(_implied_dummy(actual), actual) for actual in actuals if actual]
@@ -182,7 +180,7 @@ def _implied_dummy(actual: Expr) -> Variable:
     return Variable("", actual.type, location=actual.location)
 
 
-def _is_elemental(callee: routines.Callee, pairs: list[_Pair]) -> bool:
+def _is_elemental(callee: callees.Callee, pairs: list[_Pair]) -> bool:
     return callee.procedure.interface.elemental and any(a and a.rank for _, a in pairs)
 
 
@@ -192,13 +190,13 @@ def _elements(frame: Frame, pair: _Pair) -> Operand | None:
     is_changed = pair.dummy.intent in (Intent.OUT, Intent.INOUT)
     if is_changed or (pair.dummy.has(Attribute.OPTIONAL) and designators.is_variable(pair.actual)):
         return designators.operand(frame, pair.actual)
-    return expressions.evaluate(frame, pair.actual)
+    return frame.evaluate(pair.actual)
 
 
 def _call_for_element(
     frame: Frame,
     call: ProcedureCall,
-    callee: routines.Callee,
+    callee: callees.Callee,
     pairs: list[_Pair],
     arrays: list[Operand | None],
     indices: Sequence[Value],
@@ -207,7 +205,7 @@ def _call_for_element(
     for (dummy, actual), array in zip(pairs, arrays, strict=True):
         type = signatures.passed_type(frame.types, dummy)
         if array is None or actual is None:
-            arguments.append(_Argument(expressions.absent(frame, type)))
+            arguments.append(_Argument(operands.absent(frame, type)))
         elif array.place is None or signatures.is_by_value(dummy):
             arguments.append(_Argument(_passed_value(frame, array.element(indices), actual, type)))
         else:
@@ -246,14 +244,14 @@ def _holds_pointer(variable: Variable) -> bool:
 
 
 def _unless_absent(frame: Frame, is_present: Value, value: Value) -> Value:
-    return frame.builder.select(is_present, value, expressions.absent(frame, value.type))
+    return frame.builder.select(is_present, value, operands.absent(frame, value.type))
 
 
 def _argument(frame: Frame, dummy: Variable, actual: Expr | None) -> _Argument:
     builder, type = frame.builder, signatures.passed_type(frame.types, dummy)
     is_null = isinstance(actual, syntax.IntrinsicCall) and actual.name == "null"
     if actual is None or (is_null and not has_descriptor(dummy)):
-        return _Argument(expressions.absent(frame, type))
+        return _Argument(operands.absent(frame, type))
     if (actual.type.category is Category.CHARACTER) != (dummy.type.category is Category.CHARACTER):
         raise CompileError(actual.location, f"'{actual.text}' has the wrong type for this argument")
     if has_descriptor(dummy):
@@ -262,10 +260,10 @@ def _argument(frame: Frame, dummy: Variable, actual: Expr | None) -> _Argument:
     is_variable = designators.is_variable(actual) and not is_index
     if not actual.rank and (signatures.is_by_value(dummy) or not is_variable):
         if not (dummy.rank and designators.is_designator(actual)):
-            return _Argument(_passed_value(frame, expressions.scalar(frame, actual), actual, type))
+            return _Argument(_passed_value(frame, frame.scalar(actual), actual, type))
     # What is left of scalars may be an element of a constant, which stands for those after it.
     is_in_place = is_variable or not actual.rank
-    data = designators.data(frame, actual) if is_in_place else expressions.stored(frame, actual)
+    data = designators.data(frame, actual) if is_in_place else operands.stored_value(frame, actual)
     if actual.rank and actual.type.polymorphic:  # the elements may be larger than their type
         data = builder.rebox(data, Box(types.data_type(data.type)))
     argument = _Argument(data, spans=not actual.rank and (dummy.rank > 0 or not dummy.name))
@@ -293,7 +291,7 @@ def _descriptor(frame: Frame, actual: Expr, type: Type) -> Value:
             if (own.holder, own.polymorphic) == (wanted.holder, wanted.polymorphic):
                 return frame.builder.convert(storage, type)
     descriptor = frame.builder.alloca(type.target)
-    assignment.associate_pointer(frame, descriptor, actual)
+    stores.associate_pointer(frame, descriptor, actual)
     return descriptor
 
 
@@ -339,7 +337,7 @@ def _pack(frame: Frame, argument: _Argument, dummy: Variable) -> None:
 
 
 def _call(
-    frame: Frame, call: ProcedureCall, callee: routines.Callee, arguments: list[_Argument]
+    frame: Frame, call: ProcedureCall, callee: callees.Callee, arguments: list[_Argument]
 ) -> Value | None:
     """The value of a function."""
     builder, file, interface = frame.builder, frame.file, callee.procedure.interface
@@ -352,7 +350,7 @@ def _call(
         arguments = [_Argument(passed, writes=True), *arguments]
     for variable in list(file.captures.variables.get(callee.unit, ())) if callee.unit else ():
         own = frame.variable(reference_to(variable, call))
-        type = routines.captured_type(file, variable)
+        type = callees.captured_type(file, variable)
         own = (
             builder.rebox(own, type)
             if isinstance(type, Box)
@@ -362,7 +360,7 @@ def _call(
             own = _unless_absent(frame, frame.is_present(reference_to(variable, call)), own)
         arguments.append(_Argument(own, writes=True))
     given = [argument.value.type for argument in arguments]
-    function = routines.declared(file, callee.name, given, returned, call.location)
+    function = callees.declared(file, callee.name, given, returned, call.location)
     function.cuda = function.cuda or callee.procedure.cuda
     wanted = [argument.type for argument in function.body.arguments]
     if (
@@ -393,7 +391,7 @@ def _call(
             argument.after()
     if memory is not None:
         data = builder.data(memory)
-        return data if call.rank or gives_pointer(call) else operands.read(builder, data)
+        return data if call.rank or stores._gives_pointer(call) else operands.read(builder, data)
     return None if result is None else builder.convert(value, frame.types.value(call.type))
 
 
@@ -402,10 +400,10 @@ def _fits(given: Type, wanted: Type) -> bool:
 
 
 def _result_memory(
-    frame: Frame, callee: routines.Callee, result: Variable, arguments: list[_Argument]
+    frame: Frame, callee: callees.Callee, result: Variable, arguments: list[_Argument]
 ) -> Value:
     """The result's bounds and length are expressions of the dummies."""
-    routines.checked_result(result, callee.procedure)
+    callees.checked_result(result, callee.procedure)
     dummies = [d for d in callee.procedure.interface.dummies or () if isinstance(d, Variable)]
     passed = {dummy: argument.value for dummy, argument in zip(dummies, arguments, strict=False)}
     bound: dict[Variable, Value] = {}
@@ -424,5 +422,5 @@ def _result_memory(
     bind_what_sizes(result)
     with frame.using(frame.bound(bound)):
         memory = signatures.new_memory(frame, result)
-    local_variables.initialize(frame, result, memory)
+    stores.initialize(frame, result, memory)
     return memory

@@ -8,8 +8,8 @@ from accfort.fortran.semantics.expressions import Expr, VariableRef
 from accfort.fortran.semantics.symbols import Attribute
 from accfort.ir.core import Value
 from accfort.ir.types import I1
-from accfort.lower.expressions.operands import Operand
 from accfort.lower.frame import Frame
+from accfort.lower.operand import Operand
 
 
 def is_checked(frame: Frame) -> bool:

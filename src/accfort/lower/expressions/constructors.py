@@ -14,10 +14,9 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import BYTES, Array, Box, Integer, Ref
-from accfort.lower.expressions import expressions, operands
-from accfort.lower.expressions.operands import Operand
+from accfort.lower.expressions import operands, stores
 from accfort.lower.frame import Frame
-from accfort.lower.statements import assignment
+from accfort.lower.operand import Operand
 from accfort.lower.types import has_allocatable_part, has_descriptor, unsupported
 
 
@@ -28,7 +27,7 @@ def array(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
     size = _string_length(frame, expr) if types.has_dynamic_size(element) else None
     # An array is evaluated once, for its size and its elements, since a function may have effects.
     arrays = {
-        position: expressions.evaluate(frame, item)
+        position: frame.evaluate(item)
         for position, item in enumerate(expr.items)
         if isinstance(item, Expr) and item.rank
     }
@@ -39,14 +38,14 @@ def array(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
     if not any(isinstance(item, ImpliedDo) or item.rank for item in expr.items):
         for position, item in enumerate(expr.items):
             assert isinstance(item, Expr)
-            value = expressions.scalar(frame, item)
+            value = frame.scalar(item)
             place = operands.element_of(builder, result, [builder.constant(position)])
             operands.write(builder, value, place)
         return result
     filled = builder.cell(builder.constant(0))
 
     def append(item: Expr) -> None:
-        _append(builder, expressions.evaluate(frame, item), result, filled)
+        _append(builder, frame.evaluate(item), result, filled)
 
     for position, item in enumerate(expr.items):
         if position in arrays:
@@ -95,7 +94,7 @@ def _grown(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
         return builder.add(fir.Embox(first, [count], [], [], each, type=type))
 
     def append(item: Expr) -> None:
-        value = expressions.evaluate(frame, item)
+        value = frame.evaluate(item)
         if is_measured:
             builder.store(operands.string_length(builder, value), size)
         start = builder.load(filled)
@@ -131,11 +130,11 @@ def _string_length(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
     """That of the type-spec, or else the one that all items have."""
     builder = frame.builder
     if expr.type.length is not None:
-        return builder.maximum(expressions.index(frame, expr.type.length), 0)
+        return builder.maximum(frame.index(expr.type.length), 0)
     length = builder.cell(builder.constant(0))
 
     def measure(item: Expr) -> None:
-        builder.store(operands.string_length(builder, expressions.evaluate(frame, item)), length)
+        builder.store(operands.string_length(builder, frame.evaluate(item)), length)
 
     each_item(frame, expr.items[:1] if isinstance(expr.items[0], Expr) else expr.items, measure)
     return builder.load(length)
@@ -148,7 +147,7 @@ def _count(frame: Frame, items: tuple[Expr | ImpliedDo, ...]) -> Value:
     total = builder.cell(builder.constant(0))
 
     def add(item: Expr) -> None:
-        extents = expressions.evaluate(frame, item).extents if item.rank else []
+        extents = frame.evaluate(item).extents if item.rank else []
         builder.store(builder.plus(builder.load(total), builder.product(extents)), total)
 
     each_item(frame, items, add)
@@ -170,7 +169,7 @@ def each_item(
             continue
         type = frame.types.element(item.index.type)
         first, last, step = (
-            builder.convert(expressions.scalar(frame, e), type) if e else builder.constant(1, type)
+            builder.convert(frame.scalar(e), type) if e else builder.constant(1, type)
             for e in (item.first, item.last, item.step)
         )
         with builder.loop(first, last, step) as index, builder.scope() if scoped else nullcontext():
@@ -191,8 +190,8 @@ def structure(frame: Frame, expr: syntax.StructureConstructor) -> Value:
     for component, value in zip(derived.components, expr.values, strict=True):
         address = builder.component(result, component.name)
         if has_descriptor(component) and component.has(Attribute.POINTER):
-            assignment.associate_pointer(frame, address, value)
+            stores.associate_pointer(frame, address, value)
         elif value is not None:
             target = operands.in_memory(builder, address)
-            assignment.fill(frame, target, expressions.evaluate(frame, value))
+            stores.fill(frame, target, frame.evaluate(value))
     return result

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from accfort.abi.descriptor import length_name
 from accfort.fortran.semantics import expressions as syntax
-from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.designators import parts_of, root
 from accfort.fortran.semantics.expressions import Expr, Triplet
 from accfort.fortran.semantics.shapes import declared_lower_bounds
 from accfort.fortran.semantics.symbols import Attribute
@@ -16,9 +16,9 @@ from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I64, Array, Box, Character, Ref
-from accfort.lower.expressions import conformance, expressions, operands, strings
-from accfort.lower.expressions.operands import Operand, Read
+from accfort.lower.expressions import conformance, operands, strings
 from accfort.lower.frame import Frame
+from accfort.lower.operand import Operand, Read
 
 _PARTS = (syntax.ArrayRef, syntax.ComponentRef, syntax.Substring, syntax.ComplexPart)
 
@@ -30,14 +30,6 @@ def is_designator(expr: Expr) -> bool:
 def is_variable(expr: Expr) -> bool:
     """Whether it has an address that a callee or an associate name can assign through."""
     return isinstance(root(expr), syntax.VariableRef) and not has_vector_subscript(expr)
-
-
-def parts_of(expr: Expr) -> list[Expr]:
-    """The root, and then each longer designator up to this one."""
-    parts = [expr]
-    while isinstance(last := parts[-1], _PARTS):
-        parts.append(last.base)
-    return parts[::-1]
 
 
 def has_vector_subscript(expr: Expr) -> bool:
@@ -63,7 +55,7 @@ def storage(frame: Frame, expr: Expr) -> Value:
             frame.builder.location = expr.location
         return value
     if not isinstance(expr, _PARTS):
-        return expressions.stored(frame, expr)
+        return operands.stored_value(frame, expr)
     if frame.names.parts and expr in frame.names.parts:
         return frame.names.parts[expr]()
     parts = parts_of(expr)
@@ -91,8 +83,8 @@ def _part(frame: Frame, whole: Value, part: Expr) -> Value:
         text = builder.address(builder.data(address, nullable=nullable))
         return strings.string(builder, text, builder.load(hidden, nullable=nullable))
     if isinstance(part, syntax.Substring):
-        first = expressions.index(frame, part.first) if part.first else builder.constant(1)
-        last = expressions.index(frame, part.last) if part.last else strings.length(builder, whole)
+        first = frame.index(part.first) if part.first else builder.constant(1)
+        last = frame.index(part.last) if part.last else strings.length(builder, whole)
         if conformance.is_checked(frame):
             _check_substring(frame, part, first, last, strings.length(builder, whole))
         start = builder.minus(first, 1)
@@ -143,12 +135,12 @@ def triplet(
     builder = frame.builder
     if subscript == Triplet(None, None, None):
         return builder.constant(0), builder.constant(1), extent
-    first = expressions.index(frame, subscript.lower) if subscript.lower else lower
+    first = frame.index(subscript.lower) if subscript.lower else lower
     if subscript.upper:
-        last = expressions.index(frame, subscript.upper)
+        last = frame.index(subscript.upper)
     else:
         last = builder.minus(builder.plus(lower, extent), 1)
-    step = expressions.index(frame, subscript.step) if subscript.step else builder.constant(1)
+    step = frame.index(subscript.step) if subscript.step else builder.constant(1)
     if conformance.is_checked(frame):
         frame.fail_unless(builder.compare("ne", step, 0), "a section has a stride of zero")
     return builder.minus(first, lower), step, builder.trip_count(first, last, step)
@@ -173,7 +165,7 @@ def _subscripted(frame: Frame, array: Value, reference: syntax.ArrayRef) -> Valu
                     for position in (start, end):
                         _check(frame, reference, array, dimension, lower, position)
         else:
-            start = builder.minus(expressions.index(frame, subscript), lower)
+            start = builder.minus(frame.index(subscript), lower)
             _check(frame, reference, array, dimension, lower, start)
         starts.append(start)
     if not kept:
@@ -254,7 +246,7 @@ def _axis(frame: Frame, subscript: Expr | Triplet, lower: Value, whole: Value) -
         return Operand([extent], lambda indices: builder.index_at(start, step, indices[0]))
     positions = operands.elementwise(
         lambda value: builder.minus(builder.convert(value, I64), lower),
-        expressions.evaluate(frame, subscript),
+        frame.evaluate(subscript),
     )
     if not subscript.rank:
         return positions
@@ -270,3 +262,7 @@ def as_type(builder: Builder, value: Value, type: types.Type) -> Value:
     if isinstance(types.data_type(type), Character):
         return strings.string(builder, builder.address(value), strings.length(builder, value))
     return builder.rebox(value, type)
+
+
+def may_be_absent(expr: Expr | None) -> bool:
+    return isinstance(expr, syntax.VariableRef) and expr.variable.has(Attribute.OPTIONAL)

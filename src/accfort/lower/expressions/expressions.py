@@ -7,9 +7,7 @@ from accfort.fortran.semantics.expressions import Expr, subexpressions
 from accfort.fortran.semantics.symbols import Attribute, Category
 from accfort.ir import types
 from accfort.ir.core import Value
-from accfort.ir.dialects import fir
-from accfort.ir.types import I1, I64
-from accfort.lower import intrinsics
+from accfort.ir.types import I1
 from accfort.lower.expressions import (
     calls,
     conformance,
@@ -18,26 +16,10 @@ from accfort.lower.expressions import (
     operands,
     operators,
 )
-from accfort.lower.expressions.operands import Operand, elementwise, single
+from accfort.lower.expressions.operands import elementwise, single
 from accfort.lower.frame import Frame
+from accfort.lower.operand import Operand
 from accfort.lower.types import check_computable, unsupported
-
-
-def scalar(frame: Frame, expr: Expr) -> Value:
-    return evaluate(frame, expr).value
-
-
-def index(frame: Frame, expr: Expr) -> Value:
-    return frame.builder.convert(scalar(frame, expr), I64)
-
-
-def optional(frame: Frame, expr: Expr | None) -> Operand | None:
-    return None if expr is None else evaluate(frame, expr)
-
-
-def stored(frame: Frame, expr: Expr) -> Value:
-    """The address or box of the value, which is a copy unless it lies in memory already."""
-    return operands.stored(frame, evaluate(frame, expr), frame.types.element(expr.type))
 
 
 def evaluate(frame: Frame, expr: Expr) -> Operand:
@@ -73,7 +55,7 @@ def evaluate(frame: Frame, expr: Expr) -> Operand:
         case syntax.Parentheses():
             return _parenthesized(frame, expr)
         case syntax.IntrinsicCall():
-            return intrinsics.evaluate(frame, expr)
+            return frame.dispatcher.intrinsic(frame, expr)
         case syntax.ProcedureCall():
             return calls.function(frame, expr)
         case syntax.ArrayConstructor():
@@ -151,13 +133,9 @@ def _is_guarded(frame: Frame, expr: syntax.Binary) -> bool:
 
 
 def _short_circuit(frame: Frame, expr: syntax.Binary) -> Value:
-    builder, left = frame.builder, scalar(frame, expr.left)
+    builder, left = frame.builder, frame.scalar(expr.left)
     sides = [
-        lambda: scalar(frame, expr.right),
+        lambda: frame.scalar(expr.right),
         lambda: builder.constant(expr.operator == ".or.", I1),
     ]
     return builder.choose(left, *(sides if expr.operator == ".and." else sides[::-1]))
-
-
-def absent(frame: Frame, type: types.Type) -> Value:
-    return frame.builder.add(fir.Null(type=type))

@@ -1,13 +1,8 @@
-"""An evaluated expression, whose elements are computed where they are asked for.
-
-A scalar number is a value, and a logical one is an `i1`. A string or a record is its address.
-"""
+"""Makes operands, combines them, and moves their values to and from memory."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from accfort.fortran.semantics.expressions import Expr
 from accfort.ir import types
@@ -18,33 +13,7 @@ from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import I1, Box, Character, Logical, Type
 from accfort.lower.expressions import strings
 from accfort.lower.frame import Frame
-
-
-class Read(NamedTuple):
-    """Memory that is read only when an element is computed."""
-
-    data: Value
-    designator: Expr | None  # if each element is read for the same element of the result
-
-
-@dataclass
-class Operand:
-    extents: list[Value]
-    at: Callable[[Sequence[Value]], Value]  # indices count from zero
-    reads: list[Read] = field(default_factory=list)
-    data: Value | None = None  # if the elements lie in memory, a stride apart
-    place: Callable[[Sequence[Value]], Value] | None = None  # an element's address, if it has one
-
-    @property
-    def value(self) -> Value:
-        return self.at(())
-
-    def element(self, indices: Sequence[Value]) -> Value:
-        """A scalar serves as every element of an array."""
-        return self.at(indices if self.extents else ())
-
-    def shuffled_reads(self) -> list[Read]:
-        return [Read(read.data, None) for read in self.reads]
+from accfort.lower.operand import Operand, Read
 
 
 def single(value: Value) -> Operand:
@@ -163,3 +132,12 @@ def stored(frame: Frame, operand: Operand, element: Type) -> Value:
     if not operand.extents and not types.is_simple(element):
         return operand.value
     return copied(frame, operand, element)
+
+
+def absent(frame: Frame, type: types.Type) -> Value:
+    return frame.builder.add(fir.Null(type=type))
+
+
+def stored_value(frame: Frame, expr: Expr) -> Value:
+    """The address or box of the value, which is a copy unless it lies in memory already."""
+    return stored(frame, frame.evaluate(expr), frame.types.element(expr.type))

@@ -20,7 +20,7 @@ from accfort.ir.dialects import acc, fir
 from accfort.lower.directives import clauses
 from accfort.lower.file import File
 from accfort.lower.host.directives import Entries
-from accfort.lower.host.host_frame import HostFrame
+from accfort.lower.host_frame import HostFrame
 
 # Under these an allocatable's device copy comes and goes with the host's.
 _FOLLOWING = ("create", "device_resident", "copyin", "copy", "copyout")

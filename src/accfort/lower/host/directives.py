@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from accfort.diagnostics import Location
+from accfort.fortran.semantics.designators import parts_of
 from accfort.fortran.semantics.expressions import ArrayRef, Expr, VariableRef
 from accfort.fortran.semantics.shapes import whole_variable
 from accfort.fortran.semantics.symbols import Variable
@@ -20,10 +21,9 @@ from accfort.lower import variables, walking
 from accfort.lower.cuda import kernel_loops, launches
 from accfort.lower.directives import clauses, loops, settings
 from accfort.lower.directives.clauses import DataClause
-from accfort.lower.expressions import designators
 from accfort.lower.file import File
 from accfort.lower.frame import Names, used
-from accfort.lower.host.host_frame import HostFrame, check_has_rank, guard_of
+from accfort.lower.host_frame import HostFrame, check_has_rank, guard_of
 from accfort.lower.statements import statements
 from accfort.lower.types import unsupported
 
@@ -158,9 +158,7 @@ def _data(frame: HostFrame, construct: Construct, around: Surroundings) -> None:
 
 def _is_own_mapping(whole: Expr, entry: acc.Entry) -> bool:
     """Whether a component's data can be found without its parent, which may not be present."""
-    is_spread = any(
-        isinstance(part, ArrayRef) and part.rank for part in designators.parts_of(whole)
-    )
+    is_spread = any(isinstance(part, ArrayRef) and part.rank for part in parts_of(whole))
     is_part = not isinstance(whole, VariableRef) and not is_spread
     return is_part and not isinstance(entry, acc.Attach) and bool(whole_variable(whole))
 
@@ -273,7 +271,7 @@ def _mapped_names(
         changed = walking.assigned_variables(construct.body)
         repointed = walking.assigned_pointers(construct.body)
         for whole in list(parts):
-            path = designators.parts_of(whole)
+            path = parts_of(whole)
             subscripts = tuple(part.subscripts for part in path if isinstance(part, ArrayRef))
             if not changed.isdisjoint(used(subscripts)) or not repointed.isdisjoint(path):
                 del parts[whole]

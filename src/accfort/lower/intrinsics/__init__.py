@@ -6,14 +6,13 @@ from collections.abc import Callable
 
 from accfort.fortran.cuda.intrinsics import PREFIX as CUDA_PREFIX
 from accfort.fortran.semantics.expressions import IntrinsicCall
-from accfort.lower.cuda import intrinsics as cuda_intrinsics
 from accfort.lower.expressions import conformance, operands
-from accfort.lower.expressions.operands import Operand
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import (
     bits,
     c_pointers,
     characters,
+    cuda,
     ieee,
     inquiries,
     numbers,
@@ -21,6 +20,7 @@ from accfort.lower.intrinsics import (
     rearranging,
     reducing,
 )
+from accfort.lower.operand import Operand
 from accfort.lower.types import unsupported
 
 # Functions of a builder, the result's type, and scalar arguments.
@@ -40,7 +40,7 @@ SUBROUTINES: dict[str, Callable[..., None]] = {
 
 def evaluate(frame: Frame, call: IntrinsicCall) -> Operand:
     if call.name.startswith(CUDA_PREFIX):
-        return operands.single(cuda_intrinsics.call(frame, call))
+        return operands.single(cuda.call(frame, call))
     optionals.check(frame, call)
     if call.name in GENERAL:
         return GENERAL[call.name](frame, call, *call.arguments)
@@ -54,7 +54,7 @@ def evaluate(frame: Frame, call: IntrinsicCall) -> Operand:
 
 def call_subroutine(frame: Frame, call: IntrinsicCall) -> None:
     if call.name.startswith(CUDA_PREFIX):
-        cuda_intrinsics.call(frame, call)
+        cuda.call(frame, call)
     elif call.name in SUBROUTINES:
         SUBROUTINES[call.name](frame, *call.arguments)
     else:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from accfort.fortran.semantics.expressions import Expr
 from accfort.ir.core import Value
-from accfort.lower.expressions import conformance, expressions, operands
+from accfort.lower.expressions import conformance, operands
 from accfort.lower.frame import Frame
 
 
@@ -16,7 +16,7 @@ class Axis:
         self.frame = frame
         self.position = builder.constant(0)
         if dim is not None and rank > 1:
-            self.position = builder.minus(expressions.index(frame, dim), 1)
+            self.position = builder.minus(frame.index(dim), 1)
             if conformance.is_checked(frame):
                 frame.fail_unless(
                     builder.compare("ult", self.position, rank),

@@ -9,9 +9,8 @@ from accfort.fortran.semantics.expressions import Expr
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.types import I32, Integer, Type
-from accfort.lower.expressions import designators, expressions, operands
+from accfort.lower.expressions import designators, operands, stores
 from accfort.lower.frame import Frame
-from accfort.lower.statements import assignment
 
 
 def _width(value: Value) -> int:
@@ -99,9 +98,9 @@ def move_bits(frame: Frame, *arguments: Expr | None) -> None:
         mask = _left(builder, _low_ones(builder, type, count), position)
         return _merge_bits(builder, type, field, old, mask)
 
-    values = operands.elementwise(moved, *(expressions.optional(frame, a) for a in arguments))
+    values = operands.elementwise(moved, *(frame.evaluate_optional(a) for a in arguments))
     kept = operands.in_memory(builder, operands.copied(frame, values, type))
-    assignment.fill(frame, designators.operand(frame, to), kept)
+    stores.fill(frame, designators.operand(frame, to), kept)
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -10,9 +10,10 @@ from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I64, Ref
-from accfort.lower.expressions import designators, expressions
-from accfort.lower.expressions.operands import Operand, single
+from accfort.lower.expressions import designators
+from accfort.lower.expressions.operands import single
 from accfort.lower.frame import Frame
+from accfort.lower.operand import Operand
 
 
 def _number(frame: Frame, record: Value) -> Value:
@@ -21,7 +22,7 @@ def _number(frame: Frame, record: Value) -> Value:
 
 
 def _address(frame: Frame, pointer: Expr) -> Value:
-    return frame.builder.load(_number(frame, expressions.scalar(frame, pointer)))
+    return frame.builder.load(_number(frame, frame.scalar(pointer)))
 
 
 def _c_loc(frame: Frame, call: IntrinsicCall, variable: Expr) -> Operand:
@@ -57,7 +58,7 @@ def associate(
         )
 
     def numbers(vector: Expr | None) -> list[Value]:
-        values = expressions.optional(frame, vector)
+        values = frame.evaluate_optional(vector)
         positions = (builder.constant(position) for position in range(pointer.rank))
         return [builder.convert(values.at([at]), I64) for at in positions] if values else []
 

@@ -13,10 +13,10 @@ from accfort.ir.analysis import memory
 from accfort.ir.core import Value
 from accfort.ir.dialects import acc
 from accfort.ir.types import I64
-from accfort.lower.expressions import calls, designators, expressions, operands
-from accfort.lower.expressions.operands import Operand, single
+from accfort.lower.expressions import calls, designators, operands
+from accfort.lower.expressions.operands import single
 from accfort.lower.frame import Frame
-from accfort.lower.intrinsics import optionals
+from accfort.lower.operand import Operand
 
 
 def _answer(frame: Frame, call: Expr, value: Value) -> Operand:
@@ -26,7 +26,7 @@ def _answer(frame: Frame, call: Expr, value: Value) -> Operand:
 def _per_dimension(frame: Frame, call: Expr, values: list[Value], dim: Expr | None) -> Operand:
     builder = frame.builder
     if dim is not None:
-        position = builder.minus(expressions.index(frame, dim), 1)
+        position = builder.minus(frame.index(dim), 1)
         return _answer(frame, call, operands.chosen(builder, values, position))
     type = frame.types.value(call.type)
     return operands.vector(
@@ -35,19 +35,19 @@ def _per_dimension(frame: Frame, call: Expr, values: list[Value], dim: Expr | No
 
 
 def _size(frame: Frame, call: IntrinsicCall, array: Expr, dim: Expr | None) -> Operand:
-    extents = expressions.evaluate(frame, array).extents
+    extents = frame.evaluate(array).extents
     if dim is None:
         return _answer(frame, call, frame.builder.product(extents))
     return _per_dimension(frame, call, extents, dim)
 
 
 def _shape(frame: Frame, call: IntrinsicCall, source: Expr) -> Operand:
-    return _per_dimension(frame, call, expressions.evaluate(frame, source).extents, None)
+    return _per_dimension(frame, call, frame.evaluate(source).extents, None)
 
 
 def _bound(frame: Frame, call: IntrinsicCall, array: Expr, dim: Expr | None) -> Operand:
     """An empty dimension runs from 1 to 0, whatever was declared."""
-    builder, operand = frame.builder, expressions.evaluate(frame, array)
+    builder, operand = frame.builder, frame.evaluate(array)
     lowers = [builder.constant(1) for _ in operand.extents]
     is_named = whole_variable(array) is not None or isinstance(array, syntax.Constant)
     if is_named and operand.data is not None:
@@ -69,7 +69,7 @@ def _original_data(frame: Frame, expr: Expr) -> Value:
     storage = designators.storage(frame, expr)
     while isinstance(storage, acc.Replica) and not _is_pointer(storage.type):
         storage = storage.var_ptr
-    return frame.builder.data(storage, nullable=optionals.may_be_absent(expr))
+    return frame.builder.data(storage, nullable=designators.may_be_absent(expr))
 
 
 def _is_pointer(type: types.Type) -> bool:
@@ -111,7 +111,7 @@ def element_bytes(frame: Frame, expr: Expr, operand: Operand) -> Value:
 
 
 def _unread(frame: Frame, expr: Expr) -> Operand:
-    evaluate = designators.operand if designators.is_designator(expr) else expressions.evaluate
+    evaluate = designators.operand if designators.is_designator(expr) else Frame.evaluate
     return evaluate(frame, expr)
 
 

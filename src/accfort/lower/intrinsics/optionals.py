@@ -6,26 +6,22 @@ from collections.abc import Sequence
 
 from accfort.fortran.intrinsics.table import INTRINSICS
 from accfort.fortran.semantics.expressions import Expr, IntrinsicCall, VariableRef
-from accfort.fortran.semantics.symbols import Attribute
 from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.types import I1
-from accfort.lower.expressions import designators, expressions
-from accfort.lower.expressions.operands import Operand, single
+from accfort.lower.expressions import designators
+from accfort.lower.expressions.operands import single
 from accfort.lower.frame import Frame
+from accfort.lower.operand import Operand
 from accfort.lower.types import unsupported
 
 _HANDLED = ("mask", "back", "y", "size")
 
 
-def may_be_absent(expr: Expr | None) -> bool:
-    return isinstance(expr, VariableRef) and expr.variable.has(Attribute.OPTIONAL)
-
-
 def check(frame: Frame, call: IntrinsicCall) -> None:
     """Those that have no default here must be present, which the standard asks of most."""
     for dummy, argument in zip(INTRINSICS[call.name].dummies, call.arguments, strict=False):
-        if dummy.optional and dummy.keyword not in _HANDLED and may_be_absent(argument):
+        if dummy.optional and dummy.keyword not in _HANDLED and designators.may_be_absent(argument):
             assert isinstance(argument, VariableRef)
             frame.fail_unless(
                 frame.is_present(argument),
@@ -37,8 +33,8 @@ def check(frame: Frame, call: IntrinsicCall) -> None:
 def or_else(frame: Frame, expr: Expr | None, default: Operand) -> Operand:
     if expr is None:
         return default
-    if not (isinstance(expr, VariableRef) and may_be_absent(expr)):
-        return expressions.evaluate(frame, expr)
+    if not (isinstance(expr, VariableRef) and designators.may_be_absent(expr)):
+        return frame.evaluate(expr)
     builder, type = frame.builder, frame.types.value(expr.type)
     if not types.is_simple(type):
         raise unsupported(expr.location, "an optional string here", "test it with 'present'")
@@ -64,7 +60,7 @@ def elemental_arguments(frame: Frame, call: IntrinsicCall) -> list[Operand | Non
     for position, argument in enumerate(call.arguments):
         is_extra = position >= len(dummies)  # of max or min, which the first cannot change
         if argument is None or not (is_extra or dummies[position].optional):
-            found.append(expressions.optional(frame, argument))
+            found.append(frame.evaluate_optional(argument))
             continue
         width = 8 * call.type.kind if call.name == "ishftc" else 0
         default = found[0] if is_extra else single(frame.builder.constant(width))

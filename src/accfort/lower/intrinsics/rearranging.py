@@ -12,10 +12,11 @@ from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I64, Character
 from accfort.lower.expressions import conformance, designators, expressions, operands, strings
-from accfort.lower.expressions.operands import Operand, single
+from accfort.lower.expressions.operands import single
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import inquiries
 from accfort.lower.intrinsics.axes import Axis
+from accfort.lower.operand import Operand
 from accfort.lower.types import unsupported
 
 
@@ -33,12 +34,12 @@ def _choose(
 
 def _merge(frame: Frame, call: IntrinsicCall, one: Expr, other: Expr, mask: Expr) -> Operand:
     """Programs count on `merge(a(i), 0, i <= n)` not to read what it does not choose."""
-    builder, chosen = frame.builder, expressions.evaluate(frame, mask)
+    builder, chosen = frame.builder, frame.evaluate(mask)
     is_simple = types.is_simple(frame.types.element(call.type))
     if not call.rank and is_simple and (expressions.may_fault(one) or expressions.may_fault(other)):
-        sides = [lambda e=side: expressions.scalar(frame, e) for side in (one, other)]
+        sides = [lambda e=side: frame.scalar(e) for side in (one, other)]
         return single(builder.choose(chosen.value, *sides))
-    a, b = expressions.evaluate(frame, one), expressions.evaluate(frame, other)
+    a, b = frame.evaluate(one), frame.evaluate(other)
     conformance.same_shapes(frame, "the arguments of 'merge'", a, b, chosen)
     if is_simple:
         return operands.elementwise(builder.select, chosen, a, b)
@@ -56,13 +57,13 @@ def _merge(frame: Frame, call: IntrinsicCall, one: Expr, other: Expr, mask: Expr
 
 
 def _transpose(frame: Frame, call: IntrinsicCall, matrix: Expr) -> Operand:
-    source = expressions.evaluate(frame, matrix)
+    source = frame.evaluate(matrix)
     return Operand(source.extents[::-1], lambda at: source.at(at[::-1]), source.shuffled_reads())
 
 
 def _spread(frame: Frame, call: IntrinsicCall, array: Expr, dim: Expr, copies: Expr) -> Operand:
-    source, axis = expressions.evaluate(frame, array), Axis(frame, dim, call.rank)
-    count = frame.builder.maximum(expressions.index(frame, copies), 0)
+    source, axis = frame.evaluate(array), Axis(frame, dim, call.rank)
+    count = frame.builder.maximum(frame.index(copies), 0)
     return Operand(
         axis.inserted(source.extents, count),
         lambda indices: source.at(axis.removed(indices)),
@@ -72,7 +73,7 @@ def _spread(frame: Frame, call: IntrinsicCall, array: Expr, dim: Expr, copies: E
 
 def _flat(frame: Frame, expr: Expr) -> Operand:
     """The elements in order, as a vector in contiguous memory."""
-    builder, operand = frame.builder, expressions.evaluate(frame, expr)
+    builder, operand = frame.builder, frame.evaluate(expr)
     data = operand.data
     if data is None or not types.is_contiguous(data.type) or expr.type.polymorphic:
         data = operands.copied(frame, operand, frame.types.element(expr.type))
@@ -92,7 +93,7 @@ def _reshape(
     pad: Expr | None,
     order: Expr | None,
 ) -> Operand:
-    builder, source, sizes = frame.builder, _flat(frame, array), expressions.evaluate(frame, shape)
+    builder, source, sizes = frame.builder, _flat(frame, array), frame.evaluate(shape)
     extents = [builder.convert(sizes.at([builder.constant(d)]), I64) for d in range(call.rank)]
     if known := integer_values(shape):
         extents = [builder.constant(extent) for extent in known]
@@ -125,12 +126,12 @@ def _shifted(
     frame: Frame, call: IntrinsicCall, array: Expr, shift: Expr, *rest: Expr | None
 ) -> Operand:
     builder, dim = frame.builder, rest[-1]
-    source = operands.in_memory(builder, expressions.stored(frame, array))
+    source = operands.in_memory(builder, operands.stored_value(frame, array))
     axis = Axis(frame, dim, array.rank)
-    distances, extent = expressions.evaluate(frame, shift), axis.of(source.extents)
+    distances, extent = frame.evaluate(shift), axis.of(source.extents)
     boundary = None
     if call.name == "eoshift":
-        boundary = expressions.evaluate(frame, rest[0]) if rest[0] else _blank(frame, call, source)
+        boundary = frame.evaluate(rest[0]) if rest[0] else _blank(frame, call, source)
     else:  # so that a position needs one comparison, and no division
         span = builder.maximum(extent, 1)
 
@@ -174,12 +175,12 @@ def _pack(
     frame: Frame, call: IntrinsicCall, array: Expr, mask: Expr, vector: Expr | None
 ) -> Operand:
     builder, element = frame.builder, frame.types.element(call.type)
-    source, chosen = expressions.evaluate(frame, array), expressions.evaluate(frame, mask)
+    source, chosen = frame.evaluate(array), frame.evaluate(mask)
     conformance.same_shapes(frame, "the arguments of 'pack'", source, chosen)
     if vector is None:
         room = operands.new_array(builder, element, [builder.product(source.extents)], source)
     else:
-        room = operands.copied(frame, expressions.evaluate(frame, vector), element)
+        room = operands.copied(frame, frame.evaluate(vector), element)
     count = builder.cell(builder.constant(0))
     with builder.loops(source.extents) as indices, builder.scope():
         with builder.when(chosen.element(indices)):
@@ -204,7 +205,7 @@ def _counted(frame: Frame, call: IntrinsicCall, count: Value, size: Value) -> Va
 
 def _unpack(frame: Frame, call: IntrinsicCall, vector: Expr, mask: Expr, field: Expr) -> Operand:
     builder = frame.builder
-    source, chosen, others = (expressions.evaluate(frame, e) for e in (vector, mask, field))
+    source, chosen, others = (frame.evaluate(e) for e in (vector, mask, field))
     conformance.same_shapes(frame, "the arguments of 'unpack'", chosen, others)
     filled = Operand(chosen.extents, others.element)
     room = operands.copied(frame, filled, frame.types.element(call.type))
@@ -223,15 +224,15 @@ def _transfer(
     frame: Frame, call: IntrinsicCall, source: Expr, mold: Expr, size: Expr | None
 ) -> Operand:
     builder, element = frame.builder, frame.types.element(call.type)
-    bits = _flat(frame, source) if source.rank else single(expressions.stored(frame, source))
+    bits = _flat(frame, source) if source.rank else single(operands.stored_value(frame, source))
     data = bits.data or bits.value
     available = builder.product([inquiries.element_bytes(frame, source, bits), *bits.extents])
     unit = builder.constant(frame.file.layout.static_size(element) or 0)
     if types.has_dynamic_size(element):
-        unit = operands.string_length(builder, expressions.evaluate(frame, mold))
+        unit = operands.string_length(builder, frame.evaluate(mold))
     extents = []
     if size is not None:
-        extents = [builder.maximum(expressions.index(frame, size), 0)]
+        extents = [builder.maximum(frame.index(size), 0)]
     elif call.rank:
         rounded = builder.plus(available, builder.minus(unit, 1))
         extents = [builder.divide(rounded, builder.maximum(unit, 1))]

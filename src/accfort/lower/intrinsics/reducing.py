@@ -14,11 +14,12 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import arith
 from accfort.ir.types import I1, Float, Integer, Logical, Type
-from accfort.lower.expressions import conformance, expressions, operands, operators
-from accfort.lower.expressions.operands import Operand, elementwise, single
+from accfort.lower.expressions import conformance, operands, operators
+from accfort.lower.expressions.operands import elementwise, single
 from accfort.lower.frame import Frame
 from accfort.lower.intrinsics import optionals
 from accfort.lower.intrinsics.axes import Axis
+from accfort.lower.operand import Operand
 from accfort.lower.types import unsupported
 
 # Reduces all of an array under a mask. The flag says whether `kernels` may share out the loop.
@@ -109,7 +110,7 @@ def _fold(
     frame: Frame, call: IntrinsicCall, array: Expr, dim: Expr | None, mask: Expr | None = None
 ) -> Operand:
     reduce = _folder(frame, *_FOLDS[call.name], frame.types.value(call.type))
-    return _along(frame, call, expressions.evaluate(frame, array), dim, mask, reduce)
+    return _along(frame, call, frame.evaluate(array), dim, mask, reduce)
 
 
 def _extreme_value(
@@ -120,7 +121,7 @@ def _extreme_value(
     if isinstance(type, Integer):
         least = (1 << type.bits - 1) - (not is_max)  # for a maximum it wraps round
         reduce = _folder(frame, "maxsi" if is_max else "minsi", least, type)
-        return _along(frame, call, expressions.evaluate(frame, array), dim, mask, reduce)
+        return _along(frame, call, frame.evaluate(array), dim, mask, reduce)
     if not isinstance(type, Float):
         raise unsupported(call.location, f"'{call.name}' of strings", "write a loop")
     sign = -1 if is_max else 1
@@ -137,7 +138,7 @@ def _extreme_value(
                 builder.store(builder.select(is_found, so_far, values.at(indices)), result)
         return builder.load(result)
 
-    return _along(frame, call, expressions.evaluate(frame, array), dim, mask, finite)
+    return _along(frame, call, frame.evaluate(array), dim, mask, finite)
 
 
 def _norm2(frame: Frame, call: IntrinsicCall, x: Expr, dim: Expr | None) -> Operand:
@@ -156,7 +157,7 @@ def _norm2(frame: Frame, call: IntrinsicCall, x: Expr, dim: Expr | None) -> Oper
         total = _folder(frame, "+", 0, type)(squares, None, shared)
         return builder.times(scale, builder.math("sqrt", total))
 
-    return _along(frame, call, expressions.evaluate(frame, x), dim, None, reduce)
+    return _along(frame, call, frame.evaluate(x), dim, None, reduce)
 
 
 def _inner_product(frame: Frame, call: Expr, left: Operand, right: Operand, shared: bool) -> Value:
@@ -168,7 +169,7 @@ def _inner_product(frame: Frame, call: Expr, left: Operand, right: Operand, shar
 
 def _dot_product(frame: Frame, call: IntrinsicCall, a: Expr, b: Expr) -> Operand:
     builder = frame.builder
-    left, right = expressions.evaluate(frame, a), expressions.evaluate(frame, b)
+    left, right = frame.evaluate(a), frame.evaluate(b)
     conformance.same_shapes(frame, "the arguments of 'dot_product'", left, right)
     if call.type.category is Category.COMPLEX:
 
@@ -183,7 +184,7 @@ def _dot_product(frame: Frame, call: IntrinsicCall, a: Expr, b: Expr) -> Operand
 def _matmul(frame: Frame, call: IntrinsicCall, a: Expr, b: Expr) -> Operand:
     """Each operand is read many times, and so is the result in a chain, so all lie in memory."""
     builder = frame.builder
-    left, right = (operands.in_memory(builder, expressions.stored(frame, e)) for e in (a, b))
+    left, right = (operands.in_memory(builder, operands.stored_value(frame, e)) for e in (a, b))
     conformance.same_extents(
         frame, "a row and a column of 'matmul'", left.extents[-1:], right.extents[:1]
     )
@@ -263,7 +264,7 @@ def _extreme_place(
 
         return beats
 
-    return _locate(frame, call, expressions.evaluate(frame, array), dim, mask, search, back)
+    return _locate(frame, call, frame.evaluate(array), dim, mask, search, back)
 
 
 def _findloc(
@@ -275,14 +276,14 @@ def _findloc(
     mask: Expr | None,
     back: Expr | None,
 ) -> Operand:
-    builder, wanted = frame.builder, expressions.scalar(frame, value)
+    builder, wanted = frame.builder, frame.scalar(value)
 
     def search(is_back: Value) -> Callable[[Value, Value], Value]:
         return lambda element, is_first: builder.both(
             builder.either(is_first, is_back), operators.compared(builder, "eq", element, wanted)
         )
 
-    return _locate(frame, call, expressions.evaluate(frame, array), dim, mask, search, back)
+    return _locate(frame, call, frame.evaluate(array), dim, mask, search, back)
 
 
 FUNCTIONS: dict[str, Callable[..., Operand]] = {

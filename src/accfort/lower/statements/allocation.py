@@ -15,10 +15,9 @@ from accfort.ir import types
 from accfort.ir.analysis.memory import may_alias
 from accfort.ir.core import Value
 from accfort.lower import walking
-from accfort.lower.expressions import designators, expressions, operands
-from accfort.lower.expressions.operands import Operand
+from accfort.lower.expressions import designators, operands, stores
 from accfort.lower.frame import Frame
-from accfort.lower.statements import assignment, local_variables
+from accfort.lower.operand import Operand
 from accfort.lower.types import unsupported
 
 
@@ -63,25 +62,25 @@ def allocate(frame: Frame, statement: tree.Allocate) -> None:
     is_free = builder.negation(builder.is_present(builder.data(descriptor)))
     frame.fail_unless(is_free, f"'{target.text}' is already allocated")
     given = statement.source or statement.mold
-    value = expressions.optional(frame, given)
+    value = frame.evaluate_optional(given)
     one = builder.constant(1)
-    lowers = [expressions.index(frame, low) if low else one for low, _ in statement.bounds]
-    uppers = [expressions.index(frame, upper) for _, upper in statement.bounds]
+    lowers = [frame.index(low) if low else one for low, _ in statement.bounds]
+    uppers = [frame.index(upper) for _, upper in statement.bounds]
     extents = [builder.trip_count(*each, one) for each in zip(lowers, uppers, strict=True)]
     if value and statement.mold and not extents:
         lowers, extents = _lower_bounds(frame, statement.mold, value), value.extents
     data = _point_at_new(frame, descriptor, lowers, extents)
     if value and statement.source:
-        assignment.check_assignable(target)
-        assignment.fill(frame, operands.in_memory(builder, data), value)
+        stores.check_assignable(target)
+        stores.fill(frame, operands.in_memory(builder, data), value)
     else:
-        local_variables.set_default(frame, target.type, data)
+        stores.set_default(frame, target.type, data)
 
 
 def deallocate(frame: Frame, statement: tree.Deallocate) -> None:
     descriptor = _descriptor(frame, statement.variable, "deallocate")
     assert isinstance(descriptor.type, types.Ref)
-    frame.builder.store(expressions.absent(frame, descriptor.type.target), descriptor)
+    frame.builder.store(operands.absent(frame, descriptor.type.target), descriptor)
 
 
 def fit(frame: Frame, statement: tree.Assignment, value: Operand) -> Operand:

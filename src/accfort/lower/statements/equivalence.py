@@ -6,11 +6,10 @@ import math
 
 from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.semantics.constants import integer_value
-from accfort.fortran.semantics.designators import root
+from accfort.fortran.semantics.designators import parts_of, root
 from accfort.fortran.semantics.expressions import ArrayRef, Expr, Substring, Triplet, VariableRef
 from accfort.fortran.semantics.shapes import declared_extents, declared_lower_bounds
 from accfort.fortran.semantics.symbols import Attribute, Variable
-from accfort.lower.expressions import designators
 from accfort.lower.file import File
 from accfort.lower.types import unsupported
 
@@ -41,7 +40,7 @@ def _place(file: File, item: Expr) -> tuple[Variable, int]:
     if not isinstance(owner, VariableRef):
         raise unsupported(item.location, "such an equivalence", "name a variable")
     offset = 0
-    for part in designators.parts_of(item):
+    for part in parts_of(item):
         if isinstance(part, Substring) and part.first:
             offset += _number(part.first) - 1
         elif isinstance(part, ArrayRef):

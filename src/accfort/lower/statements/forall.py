@@ -16,9 +16,10 @@ from accfort.ir.analysis import memory
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I1, I64, Box, Ref, Type
-from accfort.lower.expressions import conformance, designators, expressions, operands
-from accfort.lower.expressions.operands import Operand, elementwise
+from accfort.lower.expressions import conformance, designators, operands, stores
+from accfort.lower.expressions.operands import elementwise
 from accfort.lower.frame import Frame, used
+from accfort.lower.operand import Operand
 from accfort.lower.statements import assignment
 from accfort.lower.types import unsupported
 
@@ -54,7 +55,7 @@ class _Space:
             if self.statement.mask is None:
                 return self.frame.builder.constant(1, I1)
             with self.at(counts):
-                return expressions.scalar(self.frame, self.statement.mask)
+                return self.frame.scalar(self.statement.mask)
 
         return Operand(self.extents, is_active)
 
@@ -123,8 +124,8 @@ class _Tape:
 def _bounds(frame: Frame, statement: tree.Forall) -> list[Value]:
     builder, bounds = frame.builder, []
     for control in statement.controls:
-        first, last = (expressions.index(frame, e) for e in (control.first, control.last))
-        step = expressions.index(frame, control.step) if control.step else builder.constant(1)
+        first, last = (frame.index(e) for e in (control.first, control.last))
+        step = frame.index(control.step) if control.step else builder.constant(1)
         bounds += [first, step, builder.trip_count(first, last, step)]
     return bounds
 
@@ -210,7 +211,7 @@ def _where(
     for condition, body in statement.branches:
         control = pending
         if condition is not None:
-            control = partial(narrowed, pending, partial(expressions.evaluate, frame, condition))
+            control = partial(narrowed, pending, partial(frame.evaluate, condition))
             if _is_single([statement]):
                 guards = (*guards, condition)
             else:
@@ -234,7 +235,7 @@ def _assign(
     element = frame.types.element(target.type)
     if types.has_dynamic_size(element):
         raise unsupported(statement.location, "'forall' over such strings", "write do loops")
-    assignment.check_assignable(target)
+    stores.check_assignable(target)
     count = builder.cell(builder.constant(0))
     with visit(False):
         extents = designators.operand(frame, target).extents
@@ -243,7 +244,7 @@ def _assign(
     places, values = builder.array(Ref(element), room), builder.array(element, room)
     builder.store(builder.constant(0), count)
     with visit(False):
-        value = expressions.evaluate(frame, statement.value)
+        value = frame.evaluate(statement.value)
         chosen = mask and mask()
         destination = designators.operand(frame, target)
         assert destination.place is not None

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from accfort.fortran.semantics.symbols import Attribute, Type, Variable
-from accfort.ir import types
+from accfort.fortran.semantics.symbols import Attribute, Variable
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import Array, Integer, Ref
-from accfort.lower import signatures, variables
-from accfort.lower.cuda import shared_memory
-from accfort.lower.expressions import expressions, operands
+from accfort.lower import variables
+from accfort.lower.expressions import signatures, stores
 from accfort.lower.frame import Frame, reference_to
-from accfort.lower.statements import equivalence, preset, saved_variables
+from accfort.lower.statements import equivalence, preset, saved_variables, shared_memory
 from accfort.lower.types import has_descriptor, unsupported
 
 
@@ -28,7 +26,7 @@ def make(frame: Frame, variable: Variable) -> Value:
             frame.advice.avoid_finalization,
         )
     if variable.cray_pointer is not None:
-        number = expressions.scalar(frame, reference_to(variable.cray_pointer))
+        number = frame.scalar(reference_to(variable.cray_pointer))
         address = builder.convert(number, Ref(frame.types.element(variable.type)))
         memory = signatures.shaped_at(frame, variable, address)
         named = fir.Declare(memory=memory, type=memory.type)
@@ -37,26 +35,10 @@ def make(frame: Frame, variable: Variable) -> Value:
     if variable.has(Attribute.SAVE):
         return saved_variables.make(frame, variable)
     memory = signatures.new_memory(frame, variable)
-    initialize(frame, variable, memory)
+    stores.initialize(frame, variable, memory)
     if variable.scope is not None and (settings := variable.scope.dialect.initial_values):
         preset.fill(frame, variable, memory, settings)
     return memory
-
-
-def initialize(frame: Frame, variable: Variable, memory: Value) -> None:
-    """Gives a new variable, or an `intent(out)` argument, its type's default value."""
-    builder, box = frame.builder, types.box_of(memory.type)
-    if has_descriptor(variable) and box is not None:
-        builder.store(expressions.absent(frame, box), memory)
-    else:
-        set_default(frame, variable.type, memory)
-
-
-def set_default(frame: Frame, type: Type, memory: Value) -> None:
-    builder = frame.builder
-    if (value := frame.default_value(type)) is not None:
-        with builder.loops(builder.extents(memory)) as indices:
-            operands.write(builder, value, builder.element(memory, indices))
 
 
 def _overlaid(frame: Frame, variable: Variable) -> Value:

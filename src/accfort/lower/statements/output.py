@@ -12,9 +12,9 @@ from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import BYTES, Character, Record
-from accfort.lower.directives import loops
-from accfort.lower.expressions import designators, expressions, operands, strings
+from accfort.lower.expressions import designators, operands, strings
 from accfort.lower.frame import Frame
+from accfort.lower.statements import counting
 from accfort.lower.types import unsupported
 
 _STANDARD_OUTPUT = 6
@@ -23,10 +23,10 @@ _STANDARD_OUTPUT = 6
 def _text(frame: Frame, expr: Expr | None) -> list[Value]:
     builder = frame.builder
     if expr is None:
-        return [expressions.absent(frame, BYTES), builder.constant(0)]
+        return [operands.absent(frame, BYTES), builder.constant(0)]
     if expr.rank or expr.type.category is not Category.CHARACTER:
         raise unsupported(expr.location, "such a format", "use a string or a format label")
-    text = expressions.scalar(frame, expr)
+    text = frame.scalar(expr)
     return [designators.as_type(builder, text, BYTES), strings.length(builder, text)]
 
 
@@ -34,7 +34,7 @@ def print_(frame: Frame, statement: tree.Print) -> None:
     builder, unit = frame.builder, statement.unit
     if unit is not None and unit.type.category is not Category.INTEGER:
         raise unsupported(unit.location, "writing to a string", "do it in host code")
-    number = expressions.index(frame, unit) if unit else builder.constant(_STANDARD_OUTPUT)
+    number = frame.index(unit) if unit else builder.constant(_STANDARD_OUTPUT)
     start = fir.RuntimeCall("print_begin", [number, *_text(frame, statement.format)])
     start.location = statement.location
     builder.add(start)
@@ -46,10 +46,10 @@ def _items(frame: Frame, items: Sequence[Expr | tree.PrintLoop]) -> None:
     builder = frame.builder
     for item in items:
         if isinstance(item, tree.PrintLoop):
-            with loops.counted(frame, item.control), builder.scope():
+            with counting.counted(frame, item.control), builder.scope():
                 _items(frame, item.items)
         else:
-            _transfer(frame, expressions.stored(frame, item), item)
+            _transfer(frame, operands.stored_value(frame, item), item)
 
 
 def _transfer(frame: Frame, data: Value, item: Expr) -> None:
@@ -74,7 +74,7 @@ def _transfer(frame: Frame, data: Value, item: Expr) -> None:
 def stop(frame: Frame, statement: tree.Stop) -> None:
     builder, code = frame.builder, statement.code
     is_text = code is not None and code.type.category is Category.CHARACTER
-    number = expressions.index(frame, code) if code and not is_text else builder.constant(0)
+    number = frame.index(code) if code and not is_text else builder.constant(0)
     flags = [builder.constant(statement.is_error), builder.constant(code is not None)]
     arguments = [*flags, number, *_text(frame, code if is_text else None)]
     builder.add(fir.RuntimeCall("stop", arguments, location=statement.location))

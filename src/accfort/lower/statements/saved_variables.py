@@ -7,19 +7,12 @@ reports its address on entry. Until the first such call, device code uses a stan
 
 from __future__ import annotations
 
-from accfort.abi.runtime import STAND_IN_OFFSET
-from accfort.abi.symbols import host_saved_symbol
-from accfort.fortran.semantics.symbols import Attribute, Variable
-from accfort.fortran.statements.tree import Directive
-from accfort.fortran.statements.units import Unit
-from accfort.ir.builder import Builder
+from accfort.fortran.semantics.symbols import Variable
 from accfort.ir.core import Value
-from accfort.ir.dialects import acc, fir
-from accfort.ir.types import BYTES, I8, Array, Ref
-from accfort.lower import signatures, walking
-from accfort.lower.file import File
-from accfort.lower.frame import Frame, reference_to
-from accfort.lower.host import host_frame
+from accfort.ir.dialects import fir
+from accfort.ir.types import Ref
+from accfort.lower.expressions import signatures
+from accfort.lower.frame import Frame
 from accfort.lower.types import has_descriptor
 
 
@@ -36,53 +29,3 @@ def make(frame: Frame, variable: Variable) -> Value:
         file.saved[variable] = file.add(own, variable.location)
     address = frame.builder.add(fir.AddressOf(file.saved[variable].name, type=Ref(holds)))
     return signatures.shaped_at(frame, variable, address)
-
-
-def share_with_host(file: File, unit: Unit) -> None:
-    """Gives the host's version of a routine the sites that report its saved variables."""
-    routines = (function for function in file.functions.values() if function.role == "routine")
-    if unit.cuda or not any(function.location == unit.location for function in routines):
-        return
-    for scope, start in unit.first_executables().items():
-        if shared := [v for v in file.saved if v.scope is scope and _may_change(file, unit, v)]:
-            _add_site(file, Directive("routine", unit.location, [], scope), start, shared)
-
-
-def _add_site(file: File, directive: Directive, start: int, shared: list[Variable]) -> None:
-    frame, location = host_frame.HostFrame(file, directive, ()), directive.location
-    site = fir.Function(f"accfort_{file.module.name}_saved{start}", "site")
-    call = acc.Site(site.name, position="before", source=(start,))
-    builder = Builder(site.body, location)
-    for variable in shared:
-        fact, own = frame.make(reference_to(variable)), file.saved[variable]
-        assert isinstance(fact, fir.HostVariable)
-        if has_descriptor(variable):
-            fact.real_descriptor, fact.type_name = True, frame.type_name(reference_to(variable))
-        call.facts.append(fact)
-        size = file.layout.size(own.holds)
-        holds, data = (
-            Array((STAND_IN_OFFSET + size,), I8),
-            own.data and bytes(STAND_IN_OFFSET) + own.data,
-        )
-        record = file.add(fir.Global(host_saved_symbol(own.name), holds, data), variable.location)
-        given = builder.add(fact.clone({}))
-        address = given if isinstance(given.type, Ref) else builder.address(given)
-        arguments = [
-            builder.add(fir.AddressOf(record.name, type=BYTES)),
-            builder.convert(address, BYTES),
-        ]
-        builder.add(fir.RuntimeCall("share_saved", [*arguments, builder.constant(size)]))
-    frame.builder.add(call)
-    host = fir.Function(f"saved.{start}", "host")
-    Builder(host.body).move(*frame.ops())
-    file.add(host, location)
-    file.add(site, location)
-
-
-def _may_change(file: File, unit: Unit, variable: Variable) -> bool:
-    """Most are tables that nothing assigns, and a copy of those is as good."""
-    return (
-        variable.has(Attribute.TARGET, Attribute.VOLATILE)
-        or any(other.host is unit for other in file.program.units)
-        or variable in walking.assigned_variables(unit.body())
-    )

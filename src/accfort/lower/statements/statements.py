@@ -16,10 +16,9 @@ from accfort.ir.core import Region, Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import I1
 from accfort.lower import intrinsics
-from accfort.lower.directives import atomics, clauses, loops
-from accfort.lower.expressions import calls, designators, expressions, operands, operators
+from accfort.lower.expressions import calls, designators, operands, operators
 from accfort.lower.frame import Frame, Prologue
-from accfort.lower.statements import allocation, assignment, forall, output
+from accfort.lower.statements import allocation, assignment, counting, forall, output
 from accfort.lower.types import unsupported
 
 RETURN = "return"
@@ -61,8 +60,11 @@ def _lower(frame: Frame, statement: Statement) -> None:
             _if(frame, statement)
         case tree.SelectCase():
             _select(frame, statement)
-        case tree.Do() | tree.DoConcurrent():
-            loops.plain(frame, statement)
+        case tree.Do() if frame.construct != "kernels":
+            with counting.counted(frame, statement.control):
+                loop_body(frame, statement.body, statement)
+        case tree.Do() | tree.DoConcurrent() | tree.Construct():
+            frame.dispatcher.construct(frame, statement)
         case tree.DoWhile():
             _while(frame, statement)
         case tree.Block():
@@ -77,11 +79,11 @@ def _lower(frame: Frame, statement: Statement) -> None:
         case tree.Goto():
             builder.add(fir.Goto(f"label{statement.label}"))
         case tree.ComputedGoto():
-            selector = expressions.index(frame, statement.selector)
+            selector = frame.index(statement.selector)
             for number, label in enumerate(statement.labels, 1):
                 _branch(frame, builder.compare("eq", selector, number), label)
         case tree.ArithmeticIf(labels=[negative, zero, positive]):
-            value = expressions.scalar(frame, statement.value)
+            value = frame.scalar(statement.value)
             _branch(frame, builder.compare("lt", value, 0), negative)
             _branch(frame, builder.compare("eq", value, 0), zero)
             _branch(frame, builder.constant(1, I1), positive)
@@ -91,27 +93,8 @@ def _lower(frame: Frame, statement: Statement) -> None:
             output.print_(frame, statement)
         case tree.Stop():
             output.stop(frame, statement)
-        case tree.Construct():
-            _construct(frame, statement)
         case _:
             raise unsupported(statement.location, "this statement", "move it to host code")
-
-
-def _construct(frame: Frame, construct: tree.Construct) -> None:
-    directive = construct.directive
-    if directive.name == "loop":
-        loops.directed(frame, construct)
-    elif directive.name == "atomic":
-        atomics.lower(frame, construct)
-    elif directive.name == "cache":
-        clauses.cache(frame, directive)
-    elif directive.name == "data":
-        lower_all(frame, construct.body)  # all that device code can reach is present
-    else:
-        raise CompileError(
-            directive.location,
-            f"the '{directive.name}' directive cannot be in device code; move it to host code",
-        )
 
 
 def _branch(frame: Frame, condition: Value, label: int) -> None:
@@ -127,7 +110,7 @@ def _if(frame: Frame, statement: tree.If) -> None:
             if condition is None:
                 lower_all(frame, body)
                 return
-            branch = builder.add(fir.If(expressions.scalar(frame, condition)))
+            branch = builder.add(fir.If(frame.scalar(condition)))
         with builder.inside(branch.then):
             lower_all(frame, body)
         region = branch.otherwise
@@ -135,12 +118,12 @@ def _if(frame: Frame, statement: tree.If) -> None:
 
 def _select(frame: Frame, statement: tree.SelectCase) -> None:
     builder = frame.builder
-    selector = expressions.scalar(frame, statement.selector)
+    selector = frame.scalar(statement.selector)
 
     def bound(predicate: str, limit: syntax.Expr | None) -> Value:
         if limit is None:
             return builder.constant(1, I1)
-        value = expressions.scalar(frame, limit)
+        value = frame.scalar(limit)
         if types.is_simple(selector.type):
             value = builder.convert(value, selector.type)
         return operators.compared(builder, predicate, selector, value)
@@ -175,7 +158,7 @@ def _while(frame: Frame, statement: tree.DoWhile) -> None:
     with builder.inside(builder.add(fir.Forever()).body):
         if statement.condition is not None:
             with builder.scope():
-                with builder.when(builder.negation(expressions.scalar(frame, statement.condition))):
+                with builder.when(builder.negation(frame.scalar(statement.condition))):
                     builder.add(
                         fir.Goto(frame.exits.setdefault(statement, frame.new_label("exit")))
                     )
@@ -200,7 +183,7 @@ def _associate(frame: Frame, statement: tree.Associate) -> None:
         if designators.is_variable(selector):
             memory[name] = designators.data(frame, selector)
         else:
-            value = expressions.evaluate(frame, selector)
+            value = frame.evaluate(selector)
             memory[name] = operands.copied(frame, value, frame.types.element(selector.type))
     with frame.using(frame.bound(memory)):
         lower_all(frame, statement.body)

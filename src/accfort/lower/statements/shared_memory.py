@@ -14,7 +14,8 @@ from accfort.fortran.semantics.symbols import Attribute, Variable
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir, gpu
 from accfort.ir.types import BYTES, I64
-from accfort.lower import signatures, variables
+from accfort.lower import variables
+from accfort.lower.expressions import signatures
 from accfort.lower.frame import Frame
 from accfort.lower.types import has_descriptor
 

@@ -7,94 +7,22 @@ with no `routine` directive takes those that it only reads as extra arguments to
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import NamedTuple
-
-from accfort.abi.symbols import host_symbol, routine_symbol
-from accfort.advice import Advice
-from accfort.diagnostics import CompileError, Language, Location
-from accfort.fortran.semantics.expressions import ProcedureCall, VariableRef
-from accfort.fortran.semantics.symbols import Attribute, Intent, Procedure, Routine, Scope, Variable
+from accfort.abi.symbols import routine_symbol
+from accfort.diagnostics import CompileError, Language
+from accfort.fortran.semantics.expressions import VariableRef
+from accfort.fortran.semantics.symbols import Attribute, Intent, Routine, Scope, Variable
 from accfort.fortran.statements.units import Unit
 from accfort.ir.builder import Builder
 from accfort.ir.core import Value
-from accfort.ir.dialects import acc, fir
-from accfort.ir.types import VOID, Box, Ref, Type
-from accfort.lower import signatures, variables, walking
-from accfort.lower.cuda import procedures as cuda_procedures
-from accfort.lower.expressions import operands
+from accfort.ir.dialects import fir
+from accfort.ir.types import VOID, Ref
+from accfort.lower import intrinsics, variables, walking
+from accfort.lower.directives import constructs
+from accfort.lower.expressions import callees, expressions, operands, signatures, stores
 from accfort.lower.file import File
-from accfort.lower.frame import Frame, reference_to
-from accfort.lower.statements import local_variables, statements
+from accfort.lower.frame import Dispatcher, Frame, reference_to
+from accfort.lower.statements import local_variables, statements, volatile
 from accfort.lower.types import has_descriptor, unsupported
-
-
-class Callee(NamedTuple):
-    procedure: Procedure  # with the fullest interface that this file knows
-    name: str
-    unit: Unit | None
-
-
-def resolve(file: File, call: ProcedureCall, advice: Advice) -> Callee:
-    """Finds what a call means on the device, and lowers it if it is in this file."""
-    procedure = call.procedure
-    if procedure.is_indirect or call.dispatched:
-        raise unsupported(
-            call.location,
-            f"the call of '{procedure.name}', whose target is chosen at run time,",
-            "call a procedure by its own name, or make the binding non_overridable",
-        )
-    unit = file.program.definition(procedure)
-    routine = procedure.routine or (unit.procedure.routine if unit and unit.procedure else None)
-    if routine is None and unit is None:
-        routine = file.program.imported_routine(procedure)
-    symbol = file.symbol(procedure)
-    if routine is not None and routine.bind is not None:
-        unit, symbol = _bound(file, procedure, routine, routine.bind)
-    if unit is not None and unit.procedure is not None:
-        return Callee(unit.procedure, define(file, unit, routine).name, unit)
-    if routine is None:
-        raise CompileError(
-            call.location,
-            f"'{procedure.name}' is called in device code, but has no device version; "
-            + advice.give_device_version.format(procedure.name),
-        )
-    name = routine_symbol(symbol)
-    if name not in file.functions:
-        _describe(file, name, routine, call.location)
-    return Callee(procedure, name, None)
-
-
-def _bound(
-    file: File, procedure: Procedure, routine: Routine, name: str
-) -> tuple[Unit | None, str]:
-    """A name means a procedure beside the one with the clause; a string may be a symbol."""
-    for unit in file.program.units:
-        if unit.procedure and (unit.name == name.lower() or file.symbol(unit.procedure) == name):
-            return unit, name
-    if routine.bind_is_string:
-        return None, name
-    return None, host_symbol(name.lower(), procedure.module, None, file.layout.conventions)
-
-
-def _describe(file: File, name: str, routine: Routine | None, location: Location) -> None:
-    stated = routine or Routine()
-    gang_dim = stated.gang_dimension if stated.gang_dimension > 1 else None
-    op = acc.Routine(name, stated.level, gang_dim, stated.bind, stated.nohost, routine is None)
-    if name not in file.described:
-        file.described.add(name)
-        file.add(op, location)
-
-
-def declared(
-    file: File, name: str, arguments: list[Type], result: Type, at: Location
-) -> fir.Function:
-    """The function of that name, which the first call declares if it is defined elsewhere."""
-    if name not in file.functions:
-        function = file.functions[name] = file.add(fir.Function(name, result=result), at)
-        for type in arguments:
-            function.body.add_argument(type)
-    return file.functions[name]
 
 
 def is_internal(unit: Unit) -> bool:
@@ -117,18 +45,14 @@ def define(file: File, unit: Unit, routine: Routine | None = None) -> fir.Functi
     function = fir.Function(name, private=is_internal(unit), location=unit.location)
     function.cuda = unit.cuda
     file.functions[name] = function
-    _describe(file, name, routine, unit.location)
+    callees.describe(file, name, routine, unit.location)
     file.unfinished.add(unit)
     RoutineFrame(file, unit, function, routine).lower()
     file.unfinished.remove(unit)
     return file.add(function, unit.location)
 
 
-def captured_type(file: File, variable: Variable) -> Type:
-    type = file.types.variable(variable)
-    if isinstance(type, Box) and type.polymorphic:
-        return replace(type, polymorphic=False) if variable.rank else Ref(type.target)
-    return type
+DISPATCHER = Dispatcher(expressions.evaluate, intrinsics.evaluate, constructs.lower, define)
 
 
 class RoutineFrame(Frame):
@@ -136,7 +60,7 @@ class RoutineFrame(Frame):
         self, file: File, unit: Unit, function: fir.Function, routine: Routine | None
     ) -> None:
         language = Language.CUDA_FORTRAN if unit.cuda else Language.OPENACC
-        super().__init__(file, unit.location.in_language(language))
+        super().__init__(file, unit.location.in_language(language), DISPATCHER)
         assert unit.procedure is not None
         self.unit, self.function, self.interface = unit, function, unit.procedure.interface
         self.is_sequential = routine is None or routine.level == "seq"
@@ -149,7 +73,7 @@ class RoutineFrame(Frame):
             signatures.checked_dummy(d, unit.procedure) for d in self.interface.dummies or ()
         ]
         if result is not None and function.result == VOID:
-            dummies.insert(0, checked_result(result, unit.procedure))
+            dummies.insert(0, callees.checked_result(result, unit.procedure))
         for dummy in dummies:
             self.arguments[dummy] = body.add_argument(signatures.passed_type(self.types, dummy))
         function.noalias = tuple(
@@ -160,7 +84,7 @@ class RoutineFrame(Frame):
         )
         self.captured = file.captures.variables.setdefault(unit, [])
         for variable in self.captured:
-            self.arguments[variable] = body.add_argument(captured_type(file, variable))
+            self.arguments[variable] = body.add_argument(callees.captured_type(file, variable))
 
     def lower(self) -> None:
         builder, result = self.builder, self.interface.result
@@ -178,7 +102,7 @@ class RoutineFrame(Frame):
                 memory = self.variable(reference_to(dummy))
                 if not signatures.is_assumed_size(dummy):
                     with builder.when(builder.is_present(argument)):
-                        local_variables.initialize(self, dummy, memory)
+                        stores.initialize(self, dummy, memory)
         statements.lower_all(self, self.unit.body())
         builder.add(fir.Label(statements.RETURN))
         value = None
@@ -190,7 +114,7 @@ class RoutineFrame(Frame):
         )
         statements.check_branches(self.function.body)
         if self.is_cuda:
-            cuda_procedures.honour_volatile(self, self.function.body)
+            volatile.honour(self, self.function.body)
 
     def own_scopes(self) -> list[Scope | None]:
         return [self.unit.scope, *self.blocks]
@@ -221,7 +145,7 @@ class RoutineFrame(Frame):
             self.function.private = True  # no other file knows of the extra argument
             self.captured.append(variable)
             self.file.captures.count += 1
-            argument = self.function.body.add_argument(captured_type(self.file, variable))
+            argument = self.function.body.add_argument(callees.captured_type(self.file, variable))
             self.arguments[variable] = argument
             return self.named(variable, argument, may_be_shared=True)
         spelling = f"/{variable.common.name}/" if variable.common else variable.name
@@ -263,7 +187,7 @@ class RoutineFrame(Frame):
             raise unsupported(
                 reference.location, f"the equivalenced '{variable.name}' in a routine", "pass it in"
             )
-        if variable.cuda and cuda_procedures.is_threadprivate(self.file, variable):
+        if variable.cuda and variables.is_threadprivate(self.file, variable):
             raise unsupported(
                 builder.location,
                 f"the threadprivate '{variable.name}' in device code",
@@ -280,13 +204,3 @@ class RoutineFrame(Frame):
     def is_present(self, reference: VariableRef) -> Value:
         self.original(reference)
         return self.builder.is_present(self.arguments[reference.variable])
-
-
-def checked_result(result: Variable, procedure: Procedure) -> Variable:
-    if result.has(Attribute.ALLOCATABLE) or result.type.polymorphic:
-        raise unsupported(
-            procedure.location,
-            f"the allocatable or polymorphic result of '{procedure.name}'",
-            "give it an explicit shape and type",
-        )
-    return result

@@ -13,7 +13,7 @@ from accfort.ir.analysis import memory
 from accfort.ir.core import Value
 from accfort.ir.dialects import fir
 from accfort.ir.types import VOID, Array, Box, Ref, Type
-from accfort.lower.expressions import designators, expressions, strings
+from accfort.lower.expressions import designators, strings
 from accfort.lower.frame import Frame
 from accfort.lower.types import Types, has_descriptor, unsupported
 
@@ -82,11 +82,11 @@ def explicit_bounds(frame: Frame, variable: Variable) -> tuple[list[Value], list
     lowers, extents = [], []
     for dimension in variable.shape.dimensions if variable.shape else ():
         assert dimension.lower is not None
-        lowers.append(expressions.index(frame, dimension.lower))
+        lowers.append(frame.index(dimension.lower))
         if dimension.upper is None:
             extents.append(builder.constant(-1))
         else:
-            upper = expressions.index(frame, dimension.upper)
+            upper = frame.index(dimension.upper)
             extents.append(builder.trip_count(lowers[-1], upper, builder.constant(1)))
     return lowers, extents
 
@@ -97,7 +97,7 @@ def declared_length(frame: Frame, variable: Variable) -> Value | None:
         frame.types.element(variable.type)
     ):
         return None
-    return frame.builder.maximum(expressions.index(frame, variable.type.length), 0)
+    return frame.builder.maximum(frame.index(variable.type.length), 0)
 
 
 def shaped_at(frame: Frame, variable: Variable, address: Value) -> Value:

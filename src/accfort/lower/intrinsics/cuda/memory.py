@@ -8,7 +8,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, arith, fir, gpu
 from accfort.ir.types import Complex, Ref, Type, data_type
-from accfort.lower.cuda.threads import bits_of
+from accfort.lower.intrinsics.cuda.threads import bits_of
 
 
 def _wrapping(value: Value) -> Value:

@@ -25,9 +25,11 @@ from accfort.ir.types import (
     is_descriptor_storage,
     is_simple,
 )
-from accfort.lower import signatures, variables, walking
+from accfort.lower import variables, walking
+from accfort.lower.expressions import signatures
 from accfort.lower.file import File
 from accfort.lower.frame import Frame
+from accfort.lower.routines import DISPATCHER
 from accfort.lower.statements import local_variables
 from accfort.lower.types import unsupported
 
@@ -67,7 +69,7 @@ class HostFrame(Frame):
         parts_on_device: Collection[Expr] = (),
     ) -> None:
         """`on_device` are the variables that an enclosing `host_data` has at device addresses."""
-        super().__init__(file, directive.location)
+        super().__init__(file, directive.location, DISPATCHER)
         self.scope = directive.scope
         self.on_device, self.parts_on_device = on_device, parts_on_device
         self.is_on_host = True

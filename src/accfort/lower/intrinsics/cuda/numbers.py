@@ -9,7 +9,7 @@ from accfort.ir.builder import Builder
 from accfort.ir.core import Value
 from accfort.ir.dialects import arith, fir
 from accfort.ir.types import F64, I32, I64, Float, Integer, Type
-from accfort.lower.cuda.threads import bits_of
+from accfort.lower.intrinsics.cuda.threads import bits_of
 
 
 def _bits(type: Type) -> int:

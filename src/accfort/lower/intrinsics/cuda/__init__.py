@@ -11,9 +11,9 @@ from accfort.fortran.semantics.symbols import Category
 from accfort.ir.core import Value
 from accfort.ir.dialects import gpu
 from accfort.ir.types import I1, I64
-from accfort.lower.cuda import memory, numbers, threads
-from accfort.lower.expressions import designators, expressions
+from accfort.lower.expressions import designators
 from accfort.lower.frame import Frame
+from accfort.lower.intrinsics.cuda import memory, numbers, threads
 
 ACTIONS: dict[str, Callable[..., Value]] = {
     **threads.ACTIONS,
@@ -48,7 +48,7 @@ def call(frame: Frame, call: IntrinsicCall) -> Value:
 def _argument(frame: Frame, given: Expr, is_variable: bool) -> Value:
     if is_variable:
         return frame.builder.address(designators.data(frame, given))
-    return expressions.scalar(frame, given)
+    return frame.scalar(given)
 
 
 def _index(frame: Frame, call: IntrinsicCall, kind: str, axis: str) -> Value:
