@@ -6,18 +6,27 @@ The descriptors have no `__get__`, so reading a field stays a plain look-up in t
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from accfort.ir.core import Op, Region, Value
+from typing import Any, Protocol
 
 
-def _add_uses(user: Op, values: Iterable[Value]) -> None:
+class Used(Protocol):
+    """A value: for each op, how many of its operands it is."""
+
+    uses: dict[Any, int]
+
+
+class Owned(Protocol):
+    """A region."""
+
+    owner: Any
+
+
+def _add_uses(user: object, values: Iterable[Used]) -> None:
     for value in values:
         value.uses[user] = value.uses.get(user, 0) + 1
 
 
-def _drop_uses(user: Op, values: Iterable[Value]) -> None:
+def _drop_uses(user: object, values: Iterable[Used]) -> None:
     for value in values:
         if others := value.uses.pop(user) - 1:
             value.uses[user] = others
@@ -37,11 +46,11 @@ def _tracked(method: str) -> Any:
     return tracked
 
 
-class Operands(list["Value"]):
+class Operands(list[Used]):
     """What a field of type `list[Value]` holds."""
 
     __slots__ = ("user",)
-    user: Op | None  # None once the field holds another list
+    user: object  # None once the field holds another list
 
     append, extend, insert = map(_tracked, ("append", "extend", "insert"))
     pop, remove, clear = map(_tracked, ("pop", "remove", "clear"))
@@ -55,7 +64,7 @@ class _Field:
 
 
 class OperandField(_Field):
-    def __set__(self, op: Op, value: Value | None) -> None:
+    def __set__(self, op: object, value: Used | None) -> None:
         fields = op.__dict__
         if (old := fields.get(self.name)) is not None:
             _drop_uses(op, (old,))
@@ -67,7 +76,7 @@ class OperandField(_Field):
 class OperandListField(_Field):
     """It takes a copy of the list that it is given, so no two ops share one."""
 
-    def __set__(self, op: Op, values: Iterable[Value]) -> None:
+    def __set__(self, op: object, values: Iterable[Used]) -> None:
         fields = op.__dict__
         old = fields.get(self.name)
         if old is values:  # the end of `op.field += ...`
@@ -82,6 +91,6 @@ class OperandListField(_Field):
 
 
 class RegionField(_Field):
-    def __set__(self, op: Op, region: Region) -> None:
+    def __set__(self, op: object, region: Owned) -> None:
         op.__dict__[self.name] = region
         region.owner = op
