@@ -5,9 +5,9 @@ A complex number or a box never exists as one LLVM value, only as its parts.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from accfort.diagnostics import Location
 from accfort.ir import types
@@ -15,9 +15,6 @@ from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir
 from accfort.ir.types import Box, Type
 from accfort.targets.llvm.module import ModuleWriter
-
-if TYPE_CHECKING:
-    from accfort.targets.llvm.stepping import Stepping
 
 
 @dataclass(frozen=True)
@@ -68,6 +65,15 @@ def literal(operand: str) -> int | None:
     return int(operand) if operand[0] in "-0123456789" else None
 
 
+class LoopAddresses(Protocol):
+    """Array elements whose addresses follow from a loop's index (stepping.py)."""
+
+    @property
+    def subscripts(self) -> Container[fir.ArrayCoor]: ...
+
+    def address(self, element: fir.ArrayCoor, locate: Callable[[list[str]], str]) -> str: ...
+
+
 class FunctionWriter:
     def __init__(
         self,
@@ -83,7 +89,7 @@ class FunctionWriter:
         self.handlers = handlers
         self.values: dict[Value, Emitted] = {}
         self.widened: dict[Value, str] = {}  # loop indices, in 64 bits
-        self.stepping: Stepping | None = None  # of the innermost loop
+        self.stepping: LoopAddresses | None = None  # of the innermost loop
         self.entry: list[str] = []  # allocas, and whatever else must come first
         self.lines: list[str] = []
         self.block = "entry"
