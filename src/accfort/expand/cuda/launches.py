@@ -6,8 +6,8 @@ import re
 
 from accfort.expand.editor import Editor
 from accfort.expand.site_block import SiteBlock
-from accfort.fortran.cuda import chevrons as cuda_chevrons
 from accfort.fortran.cuda import intrinsics
+from accfort.fortran.cuda.chevrons import find_chevrons
 from accfort.fortran.source.statement_kinds import LOOPS, Kind, classify, parts_of, terminal_label
 from accfort.fortran.source.text import Text
 from accfort.fortran.statements.units import Unit
@@ -26,7 +26,7 @@ def place(editor: Editor, block: SiteBlock, unit: Unit) -> None:
     if classify(call) is Kind.IF_STATEMENT:
         parts = parts_of(Kind.IF_STATEMENT, call)
         call, opening, closing = parts["action"], [f"if ({parts['condition']}) then"], ["end if"]
-    chevrons = cuda_chevrons.find(call)
+    chevrons = find_chevrons(call)
     assert chevrons is not None
     configuring = block.statements()
     asked = [fact.text for fact in block.site.facts if isinstance(fact, fir.HostValue)]

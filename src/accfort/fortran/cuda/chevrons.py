@@ -20,7 +20,7 @@ class Chevrons(NamedTuple):
     after: Text
 
 
-def find(text: Text) -> Chevrons | None:
+def find_chevrons(text: Text) -> Chevrons | None:
     shape = outline(text.string)
     if "<<<" not in shape:
         return None

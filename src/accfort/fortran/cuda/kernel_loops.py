@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from accfort.diagnostics import CompileError, Language
-from accfort.fortran.cuda import chevrons as cuda_chevrons
+from accfort.fortran.cuda.chevrons import find_chevrons
 from accfort.fortran.directives.syntax import ClauseSyntax, DirectiveSyntax, read_clause
 from accfort.fortran.directives.table import ClauseRule, DirectiveRule, Form, Governs
 from accfort.fortran.source.patterns import Pattern, split
@@ -27,7 +27,7 @@ def parse(text: Text) -> DirectiveSyntax | None:
         rule = ClauseRule("collapse", Form.CONSTANT, ())
         directive.clauses.append(read_clause(rule, depth.location, depth))
     pieces = [rest]
-    if chevrons := cuda_chevrons.find(rest):
+    if chevrons := find_chevrons(rest):
         pieces = [chevrons.before, chevrons.after]
         for role, item in chevrons.items.items():
             listed = _LIST.match(item) if role in ("grid", "block") else None

@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from accfort.diagnostics import CompileError, Language
-from accfort.fortran.cuda import chevrons as cuda_chevrons
 from accfort.fortran.cuda import data
-from accfort.fortran.cuda.chevrons import Chevrons
+from accfort.fortran.cuda.chevrons import Chevrons, find_chevrons
 from accfort.fortran.names.analysis import analyze, analyze_target
 from accfort.fortran.names.scopes import LexicalScope
 from accfort.fortran.semantics import calls
@@ -43,7 +42,7 @@ def as_directive(
     if action is not Kind.CALL:
         return None
     call = parts_of(action, text)["call"]
-    if (chevrons := cuda_chevrons.find(call)) is None:
+    if (chevrons := find_chevrons(call)) is None:
         _check_plain_call(call, scope)
         return None
     place = chevrons.before.location.in_language(Language.CUDA_FORTRAN)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from accfort.diagnostics import CompileError
-from accfort.fortran.cuda import chevrons
+from accfort.fortran.cuda.chevrons import find_chevrons
 from accfort.fortran.names.analysis import (
     analyze,
     analyze_call,
@@ -178,7 +178,7 @@ def _nullify(text: Text, scope: LexicalScope) -> list[Statement]:
 
 
 def _call(text: Text, scope: LexicalScope) -> list[Statement]:
-    if chevrons.find(text):
+    if find_chevrons(text):
         raise CompileError(text.location, "device code cannot launch a kernel; do so from the host")
     call = analyze_call(parts_of(Kind.CALL, text)["call"], scope)
     match call:

@@ -6,7 +6,7 @@ import math
 import re
 
 from accfort.diagnostics import CompileError, Language
-from accfort.fortran.cuda import data as cuda_data
+from accfort.fortran.cuda.data import allocated_memory, is_static, static_bounds
 from accfort.fortran.names.analysis import analyze_target
 from accfort.fortran.semantics.expressions import VariableRef
 from accfort.fortran.semantics.shapes import whole_variable
@@ -55,15 +55,15 @@ def _register_globals(file: File, unit: Unit) -> None:
                 continue
             slot, _ = file.slot(variable, variable.location)
             memory = variable.cuda
-            if cuda_data.is_static(variable):
-                memory = cuda_data.allocated_memory(variable.cuda, variable.type)
+            if is_static(variable):
+                memory = allocated_memory(variable.cuda, variable.type)
                 slot.initial = _initial_bytes(file, variable, slot.holds)
             slot.data_clause = "cuf_managed" if memory == "managed" else "cuf_device"
             slot.location = variable.location.in_language(Language.CUDA_FORTRAN)
 
 
 def _check_threadprivate(variable: Variable) -> None:
-    if cuda_data.is_static(variable):
+    if is_static(variable):
         raise CompileError(
             variable.location,
             f"'{variable.name}' is {variable.cuda} data and threadprivate, so each thread must "
@@ -142,7 +142,7 @@ class _Step:
         reference = analyze_target(arguments[0], self.place.scope)
         assert isinstance(reference, VariableRef)
         slot, _ = self.file.slot(reference.variable, reference.location)
-        lowers = tuple(cuda_data.static_bounds(reference.variable)[0::2])
+        lowers = tuple(static_bounds(reference.variable)[0::2])
         return cuf_data.Bind(
             slot.name, slot.holds, lowers, len(arguments) > 1, statement=self.place.statement.index
         )

@@ -8,8 +8,7 @@ from math import prod
 
 from accfort.diagnostics import CompileError
 from accfort.fortran.cuda import data
-from accfort.fortran.cuda import launches as cuda_launches
-from accfort.fortran.cuda.launches import residence
+from accfort.fortran.cuda.launches import check_size, residence
 from accfort.fortran.semantics.designators import root
 from accfort.fortran.semantics.expressions import ComponentRef, Expr, VariableRef, subexpressions
 from accfort.fortran.semantics.symbols import Category
@@ -53,7 +52,7 @@ def _sizes(frame: HostFrame, clause: Clause | None) -> list[Value]:
     if clause is None:
         return []
     given = [
-        cuda_launches.check_size(argument.value, f"the {clause.name} of a kernel loop")
+        check_size(argument.value, f"the {clause.name} of a kernel loop")
         for argument in clause.arguments
         if argument.value is not None
     ]

@@ -34,7 +34,7 @@ from accfort.ir.dialects import acc, arith, cuf_data, fir, gpu
 from accfort.ir.types import I8, I64, Array, Ref
 from accfort.passes.acc import copies
 from accfort.passes.context import GPU_DEVICE_TYPES, PassContext
-from accfort.passes.sanitize import queries as facts
+from accfort.passes.sanitize import queries
 
 _SERIAL, _GANG, _SPREAD = range(3)
 _LAUNCH_GIVES_SIZE = -1
@@ -78,17 +78,17 @@ def run_on_loops(module: fir.Module, context: PassContext) -> None:
         return
     levels = {name: routine.level for name, routine in routines(module).items()}
     for compute in module.body.all(acc.Compute):
-        is_spread = facts.is_spread(compute, levels)
+        is_spread = queries.is_spread(compute, levels)
         kind = _SERIAL if isinstance(compute, acc.Serial) else _SPREAD if is_spread else _GANG
         live = Liveness(compute.body, filter(is_cell, compute.firstprivates))
-        lost = facts.lost_stores(compute)
+        lost = queries.lost_stores(compute)
         checks.add_to(compute.body, is_whole_kernel=True)
         checks.add_to_loops(compute.body, counts_gang_iterations=is_spread)
         start = Builder.at_start(compute.body, compute.location)
         start.add(fir.RuntimeCall("check_gang", [start.constant(kind)]))
         checks.add_for_clauses(compute, start)
         for clause in filter(is_cell, compute.firstprivates):
-            if (variable := facts.host_scalar(clause)) and live.at_entry(clause):
+            if (variable := queries.host_scalar(clause)) and live.at_entry(clause):
                 size = start.constant(context.layout.size(types.data_type(variable.type)))
                 start.add(fir.RuntimeCall("check_initial", [variable, size]))
         for store, variable in lost:
@@ -140,14 +140,14 @@ class _Checks:
 
     def add_to(self, region: Region, *, is_whole_kernel: bool) -> None:
         """An input is what the whole kernel only reads, or in `kernels` one parallel loop."""
-        phases = facts.phases_of(region) if isinstance(region.owner, acc.Kernels) else []
+        phases = queries.phases_of(region) if isinstance(region.owner, acc.Kernels) else []
         owners = [region.owner] if is_whole_kernel and region.owner else []
         self.writes = dict.fromkeys(owners, memory.Writes(region))
         self.writes |= {loop: memory.Writes(loop.body) for loop in phases}
         for loop in phases:
             Builder.before(loop).add(fir.RuntimeCall("check_phase"))
             Builder.after(loop).add(fir.RuntimeCall("check_phase"))
-        updates = facts.updates_in(region)
+        updates = queries.updates_in(region)
         updating = set(updates.values())
         for op in region.walk():
             match op:
@@ -170,7 +170,7 @@ class _Checks:
     def add_to_loops(self, region: Region, *, counts_gang_iterations: bool) -> None:
         for loop in region.all(acc.Loop):
             self.add_for_clauses(loop, Builder.before(loop))
-            if facts.is_parallel(loop):
+            if queries.is_parallel(loop):
                 clock = Builder.before(loop).add(fir.RuntimeCall("check_loop_begin", type=I64))
                 is_counted = counts_gang_iterations and loop.gang
                 name = "check_gang_iteration" if is_counted else "check_iteration"
@@ -183,7 +183,7 @@ class _Checks:
             is_total = isinstance(clause, acc.Reduction)
             is_kept = isinstance(clause, acc.Firstprivate) and clause.last is not None
             is_kept = is_kept and not types.is_pointer_storage(clause.type)
-            chain = facts.chain_of(clause.var_ptr)
+            chain = queries.chain_of(clause.var_ptr)
             is_simple = types.is_simple(types.element_type(clause.type))
             if not (is_total or is_kept) or not is_simple or memory.is_own_memory(chain[0]):
                 continue
@@ -217,7 +217,7 @@ class _Checks:
                 address = builder.load(op.block)
             elif isinstance(op, fir.RuntimeCall) and op.name == "cuda_transfer":
                 builder, address = Builder.before(op), op.arguments[0]
-                chain = facts.chain_of(address)
+                chain = queries.chain_of(address)
             else:
                 continue
             builder.add(
@@ -226,7 +226,7 @@ class _Checks:
 
     def check(self, op: Op, address: Value, use: _Use) -> Value:
         """Gives the address for the op to use."""
-        chain = facts.chain_of(address)
+        chain = queries.chain_of(address)
         root = chain[0]
         if not isinstance(address.type, Ref) or isinstance(address.type.target, types.Box | Ref):
             return address  # a descriptor is checked when its data is used
@@ -237,14 +237,14 @@ class _Checks:
         jumps = [step for step in chain if isinstance(step, fir.Load | arith.Select)]
         is_private = memory.is_own_memory(root) and not jumps
         # An actual argument may be private, and then all of the routine's own loops share it.
-        may_be_private = is_private or (facts.is_dummy(root) and not jumps)
-        loops = facts.sharing_loops(op, root) if may_be_private else 0
+        may_be_private = is_private or (queries.is_dummy(root) and not jumps)
+        loops = queries.sharing_loops(op, root) if may_be_private else 0
         if is_private and not loops:
             return address
         is_local = is_private or isinstance(root, gpu.Shared | gpu.DynamicShared)
         if is_local or loops:
             use &= ~_Use.COVERED
-        if facts.is_firstprivate_unasked(root, op):
+        if queries.is_firstprivate_unasked(root, op):
             use |= _Use.SCRATCH
         writes = next((self.writes[o] for o in op.ancestors() if o in self.writes), None)
         if use == _Use.READS and writes is not None and not writes.may_change(address):
@@ -265,7 +265,7 @@ class _Checks:
         else:
             width = arith.constant_of(size)
             name = f"check_{kind}{width}" if kind and width in (1, 2, 4, 8, 16) else "check_access"
-            last = facts.descriptor_in(chain) or builder.add(fir.Null(type=types.BYTES))
+            last = queries.descriptor_in(chain) or builder.add(fir.Null(type=types.BYTES))
         distance = builder.add(fir.RuntimeCall(name, [*arguments, last], type=I64))
         return builder.offset(address, distance)
 
@@ -279,7 +279,7 @@ class _Checks:
 
     def site(self, builder: Builder, chain: list[Value], use: _Use, loops: int = 0) -> Value:
         self.count += 1
-        data = struct.pack("<96xii", use, loops) + facts.spelling(chain).encode() + b"\0"
+        data = struct.pack("<96xii", use, loops) + queries.spelling(chain).encode() + b"\0"
         held = fir.Global(f"check.{self.form}.{self.count}", Array((len(data),), I8), data)
         Builder(self.symbols, builder.location).add(held)
         return builder.add(fir.AddressOf(held.name, type=types.BYTES))
