@@ -4,12 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from accfort.abi.conventions import Conventions
-from accfort.abi.layout import Layout
-from accfort.ir.parser import parse_module
-from accfort.passes import pipeline
-from accfort.passes.context import PassContext
-from accfort.targets import object_text, recovery
+from accfort.targets import recovery
 from accfort.targets.settings import CodeSettings
 
 TYPES = """
@@ -61,14 +56,17 @@ def lowered(in_process):
     return lowered
 
 
-def llvm_text(ir):
-    module, context = parse_module(ir), PassContext(layout=Layout(Conventions()))
-    pipeline.run_passes(module, pipeline.up_to("llvm"), context)
-    return object_text.emit(object_text.Forms(module), context.layout, CodeSettings())
+@pytest.fixture
+def llvm_text(in_process):
+    def llvm_text(ir):
+        Path("t.mlir").write_text(ir)
+        return in_process("accfort-opt", "--emit=llvm", "t.mlir").stdout
+
+    return llvm_text
 
 
 @pytest.mark.parametrize("kind", INITIALIZED)
-def test_default_value_is_the_descriptors_and_folds(kind, lowered):
+def test_default_value_is_the_descriptors_and_folds(kind, lowered, llvm_text):
     types = TYPES.partition("contains")[0] + "end module\n" if INITIALIZED[kind] else TYPES
     ir = lowered(types + INITIALIZED[kind])
     (line,) = (line for line in ir.splitlines() if DEFAULT in line)
@@ -96,7 +94,7 @@ def row(offset, descriptor_size, extent, element_size, inner, length):
     ],
     ids=lambda text: text.partition("(")[0][:16],
 )
-def test_deep_copy_follows_the_component_table(old, new, before, after, lowered):
+def test_deep_copy_follows_the_component_table(old, new, before, after, lowered, llvm_text):
     ir = lowered(TYPES + DEEP_COPY)
     assert ir.count(old) == 1
     plain, edited = llvm_text(ir), llvm_text(ir.replace(old, new))

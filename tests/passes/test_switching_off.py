@@ -31,8 +31,8 @@ end
 # accfort, with a pass that drops the kernels' atomic updates.
 FAULTY = """
 import sys
-from accfort.ir import acc
-from accfort.passes import fuse_loops
+from accfort.ir.dialects import acc
+from accfort.passes.loops import fuse_loops
 
 def run(module, context):
     for update in module.body.all(acc.AtomicUpdate):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from accfort.abi import runtime
+from accfort.diagnostics import Language
 
 FOLDER = Path(runtime.__file__).parent.parent / "runtime"
 TEXT = "".join((FOLDER / "include" / name).read_text() for name in ("accfort.h", "accfort_cuda.h"))
@@ -24,6 +25,8 @@ def test_constants_and_layouts(run, write):
     for name in ("ASYNC_NOVAL", "ASYNC_SYNC", "WAIT_ALL", "NO_DEVICE_NUM", "AT_MOST"):
         values[f"ACCFORT_{name}"] = getattr(runtime, name)
     values |= {f"ACCFORT_{name.upper()}": bit for name, bit in runtime.MAP_FLAGS.items()}
+    values["ACCFORT_LANGUAGE_SHIFT"] = runtime.LANGUAGE_SHIFT
+    values |= {f"ACCFORT_{language.name}": language for language in Language}
     for name, struct in runtime.STRUCTS.items():
         values[f"sizeof(accfort_{name})"] = struct.size
         values |= {f"offsetof(accfort_{name}, {f})": at for f, at in struct.offsets.items()}

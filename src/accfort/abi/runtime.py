@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 ABI_VERSION = 1
+LANGUAGE_SHIFT = 24  # in a place's `column`
 AT_MOST = 8  # in a launch's `automatic`
 
 ASYNC_NOVAL = -1

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 
 from accfort.abi.layout import Layout
+from accfort.abi.runtime import LANGUAGE_SHIFT
 from accfort.diagnostics import Location
 from accfort.ir import types
 from accfort.ir.core import Op
@@ -111,7 +112,9 @@ class ModuleWriter:
 
     def place_fields(self, location: Location) -> str:
         file = self.string(os.fsencode(location.file))
-        return structure(f"ptr {file}", f"i32 {location.line}", f"i32 {location.column}")
+        column = min(location.column, (1 << LANGUAGE_SHIFT) - 1)
+        column |= location.language << LANGUAGE_SHIFT
+        return structure(f"ptr {file}", f"i32 {location.line}", f"i32 {column}")
 
     def place(self, location: Location) -> str:
         return self.constant(self.place_fields(location))
