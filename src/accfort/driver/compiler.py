@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -215,6 +215,9 @@ def with_room(work: Callable[[], _Result], path: str) -> _Result:
         pool = ThreadPoolExecutor(1)
         result = pool.submit(work)
         pool.shutdown(wait=False)
+        # A signal may be delivered to that thread, and only this one can run its handler.
+        while not wait([result], timeout=0.1).done:
+            pass
         return result.result()
     except RecursionError:
         raise CompileError(
