@@ -12,7 +12,6 @@ from accfort.driver.command.request import Input, Request, parse
 from accfort.driver.failure import Failure, Interrupted
 from accfort.driver.files import Workspace, discard, stem
 from accfort.driver.invocation import Invocation
-from accfort.driver.link import foreign_link_flags, link
 from accfort.driver.processes import NESTING_MARK, STOP_SIGNALS, Runner, shell_line, stop_children
 from accfort.driver.source import is_source
 from accfort.driver.toolchain import Runtime, find_gfortran, find_runtime
@@ -89,6 +88,8 @@ def _run(arguments: list[str], workspace: Workspace) -> None:
         first_line = os.fsdecode(banner.output).partition("\n")[0]
         print(f"accfort {__version__}, with {first_line}", flush=True)
     elif request.on("link_flags"):
+        from accfort.driver.link import foreign_link_flags
+
         print(shell_line(foreign_link_flags(_built_runtime(gfortran, quiet))), flush=True)
     elif _is_question(request):
         _ask_gfortran(request, gfortran, quiet)
@@ -149,6 +150,8 @@ def _build(invocation: Invocation) -> None:
     if status:
         raise Failure(status=status)
     if request.goal == "link":
+        from accfort.driver.link import link  # reading ELF takes modules that are slow to load
+
         link(invocation, objects)
 
 
