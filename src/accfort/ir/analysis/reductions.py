@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import takewhile
 
 from accfort.ir.analysis.memory import root_of
@@ -32,26 +33,26 @@ def carriers(value: Value) -> list[Value]:
     return []
 
 
-def _chain(value: Value, cell: Value, uses: dict[Value, list[Op]]) -> list[Op] | None:
+def _chain(value: Value, cell: Value, region: Region) -> list[Op] | None:
     """The ops from a load of the cell to the value, none of which has another use."""
-    if not isinstance(value, Op) or len(uses.get(value, ())) != 1:
+    if not isinstance(value, Op) or not region.uses_once(value):
         return None
     if isinstance(value, fir.Load):
         return [value] if value.address is cell else None
     for operand in carriers(value):
-        if (chain := _chain(operand, cell, uses)) is not None:
+        if (chain := _chain(operand, cell, region)) is not None:
             chain.append(value)
             return chain
     return None
 
 
-def _complex_sum(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> Op | None:
+def _complex_sum(store: fir.Store, cell: Value, region: Region) -> Op | None:
     """The load of the cell, if the store is that of `z = z + x`, which adds part by part."""
     if store.address is not cell or not isinstance(store.value, arith.MakeComplex):
         return None
 
     def source(value: Value, part: str) -> Value | None:
-        if len(uses.get(value, ())) != 1:
+        if not region.uses_once(value):
             return None
         if isinstance(value, arith.ComplexPart) and value.op_name == part:
             (whole,) = value.operands()
@@ -61,15 +62,17 @@ def _complex_sum(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> 
         return next(filter(None, (source(term, part) for term in carriers(value))), None)
 
     load = source(store.value.real, "complex.re")
-    is_whole = load is source(store.value.imaginary, "complex.im") and len(uses[store.value]) == 1
-    return load if isinstance(load, fir.Load) and is_whole and len(uses[load]) == 2 else None
+    is_whole = load is source(store.value.imaginary, "complex.im") and region.uses_once(store.value)
+    if isinstance(load, fir.Load) and is_whole and len(region.users_of(load)) == 2:
+        return load
+    return None
 
 
 def only_reads(op: Op) -> bool:
     return op.PURE or isinstance(op, fir.Load)
 
 
-def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tuple[str, Op] | None:
+def _extreme(store: fir.Store, cell: Value, region: Region) -> tuple[str, Op] | None:
     """The operator and the load of the cell, if the store is that of `if (x > s) s = x`."""
     branch = store.parent.owner if store.parent else None
     if not isinstance(branch, fir.If) or branch.otherwise.ops or store.address is not cell:
@@ -86,27 +89,32 @@ def _extreme(store: fir.Store, cell: Value, uses: dict[Value, list[Op]]) -> tupl
             assert isinstance(total, fir.Load)
             numbering = Numbering(lambda load: load if load in recent else None)
             is_same = numbering.of(candidate) == numbering.of(store.value)
-            if len(uses[total]) == len(uses[test]) == 1 and is_same:
+            if region.uses_once(total) and region.uses_once(test) and is_same:
                 return "max" if test.predicate.startswith(sign) else "min", total
     return None
 
 
-def reduction_operator(cell: Value, region: Region, uses: dict[Value, list[Op]]) -> str | None:
+def reduction_operator(cell: Value, region: Region) -> str | None:
     """The operator, if all that the region does with the cell is to accumulate into it."""
+    return common_operator(cell, region.users_of(cell), region)
+
+
+def common_operator(cell: Value, users: Sequence[Op], region: Region) -> str | None:
+    """The same, of some of the cell's users in the region."""
     operators: set[str] = set()
     accounted: set[Op] = set()
-    for user in uses[cell]:
+    for user in users:
         if isinstance(user, acc.Reduction):
             operators.add(user.operator)
             accounted.add(user)
-        elif isinstance(user, fir.Store) and (extreme := _extreme(user, cell, uses)):
+        elif isinstance(user, fir.Store) and (extreme := _extreme(user, cell, region)):
             operators.add(extreme[0])
             accounted.update([user, extreme[1]])
-        elif isinstance(user, fir.Store) and (load := _complex_sum(user, cell, uses)):
+        elif isinstance(user, fir.Store) and (load := _complex_sum(user, cell, region)):
             operators.add("add")
             accounted.update([user, load])
         elif isinstance(user, fir.Store) and user.address is cell:
-            chain = _chain(user.value, cell, uses)
+            chain = _chain(user.value, cell, region)
             if chain is None:
                 return None
             accounted.update([user, chain[0]])
@@ -114,22 +122,24 @@ def reduction_operator(cell: Value, region: Region, uses: dict[Value, list[Op]])
                 if isinstance(step, arith.Binary):
                     operator = _OPERATORS[step.mnemonic]
                     operators.add(_ON_BITS[operator] if step.type == I1 else operator)
-    return operators.pop() if len(operators) == 1 and accounted.issuperset(uses[cell]) else None
+    return operators.pop() if len(operators) == 1 and accounted.issuperset(users) else None
 
 
-def touching(cell: Value, uses: dict[Value, list[Op]]) -> list[Op]:
+def touching(cell: Value, region: Region) -> list[Op]:
     """The ops that use it, or the real or imaginary part of it."""
-    users = ([*uses.get(op, ())] if isinstance(op, fir.Offset) else [op] for op in uses[cell])
+    users = (
+        region.users_of(op) if isinstance(op, fir.Offset) else [op] for op in region.users_of(cell)
+    )
     return [user for group in users for user in group]
 
 
-def computed_from(cell: Value, uses: dict[Value, list[Op]]) -> set[Op]:
+def computed_from(cell: Value, region: Region) -> set[Op]:
     """The loads of the cell, and the arithmetic that their values go into."""
-    found: list[Op] = [user for user in touching(cell, uses) if isinstance(user, fir.Load)]
+    found: list[Op] = [user for user in touching(cell, region) if isinstance(user, fir.Load)]
     seen = set(found)
     for op in found:
-        users = (user for user in uses.get(op, ()) if user.PURE or _is_function(user))
-        found += (new := [user for user in dict.fromkeys(users) if user not in seen])
+        users = (user for user in region.users_of(op) if user.PURE or _is_function(user))
+        found += (new := [user for user in users if user not in seen])
         seen.update(new)
     return seen
 
@@ -138,20 +148,20 @@ def _is_function(op: Op) -> bool:
     return isinstance(op, fir.Call) and op.type != VOID
 
 
-def is_accumulator(cell: Value, region: Region, uses: dict[Value, list[Op]]) -> bool:
+def is_accumulator(cell: Value, region: Region) -> bool:
     """Whether the region changes the cell, and uses its value for nothing but its next value."""
-    if reduction_operator(cell, region, uses):
+    if reduction_operator(cell, region):
         return True
-    derived = computed_from(cell, uses)
-    calls = [user for user in uses[cell] if isinstance(user, fir.Call) and _is_function(user)]
+    derived, direct = computed_from(cell, region), region.users_of(cell)
+    calls = [user for user in direct if isinstance(user, fir.Call) and _is_function(user)]
     derived.update(calls)
     updates: set[Op] = set()
-    for user in uses[cell]:
+    for user in direct:
         if (isinstance(user, fir.Store) and user.value in derived) or (
             isinstance(user, fir.Call) and user.arguments.index(cell) in user.updates
         ):
             updates.add(user)
-    users = (user for value in (cell, *derived) for user in uses.get(value, ()))
+    users = (user for value in (cell, *derived) for user in region.users_of(value))
     return bool(updates) and all(user in derived or user in updates for user in users)
 
 

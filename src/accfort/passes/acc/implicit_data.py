@@ -85,10 +85,9 @@ class _Region:
         self.report = context.report
         self.default = constructs.visible_default(compute)
         self.permissive = context.permissive
-        self.uses = compute.body.uses()
         self.writes = memory.Writes(compute.body)
         self.has_loops = bool(constructs.directly_nested_loops(compute.body))
-        indices = (value for value, users in self.uses.items() if replicas.is_loop_index(users))
+        indices = {store.address: None for store in compute.body.all(fir.Store) if store.index}
         self.indices = Liveness(compute.body, indices)
         self.remarks: dict[str, list[str]] = {}
 
@@ -100,9 +99,10 @@ class _Region:
             if isinstance(clause, acc.Reduction) and isinstance(clause.var_ptr, fir.Variable):
                 name = self.visible_clause(clause.var_ptr) or "reduction"
                 clause.var_ptr = self.add(name, clause.var_ptr, clause, clause.bounds)
-        for variable, users in self.uses.items():
-            if not isinstance(variable, fir.Variable) or compute.body.contains(variable):
+        for variable in compute.body.live_ins():
+            if not isinstance(variable, fir.Variable):
                 continue
+            users = compute.body.users_of(variable)
             if constructs.used_only_by_private(variable, compute.body):
                 continue
             name = self.clause_for(variable, users)
@@ -167,7 +167,7 @@ class _Region:
             return "copy"
         if self.permissive and self.is_unnamed_reduction(variable, users):
             return "copy"
-        if replicas.equivalent(variable, self.uses) and self.writes.may_change(variable):
+        if replicas.equivalent(variable, self.compute.body) and self.writes.may_change(variable):
             return "copy"
         return "firstprivate"
 
@@ -179,9 +179,9 @@ class _Region:
         loops = (acc.Loop, fir.DoLoop, fir.Forever) if is_one_gang else acc.Loop
         if not all(any(isinstance(op, loops) for op in user.ancestors()) for user in changes):
             return False
-        if not (changes and is_accumulator(variable, compute.body, self.uses)):
+        if not (changes and is_accumulator(variable, compute.body)):
             return False
-        operator = reduction_operator(variable, compute.body, self.uses)
+        operator = reduction_operator(variable, compute.body)
         advice = advice_at(compute.location)
         remedy = advice.reduction(operator, variable.name) if operator else f"copy({variable.name})"
         self.report.warn(
@@ -268,7 +268,7 @@ class _Region:
     def member_paths(self, value: Value, fields: tuple[str, ...]) -> dict[tuple[str, ...], None]:
         """The component names that lead from a scalar to each descriptor used, parents first."""
         paths: dict[tuple[str, ...], None] = {}
-        for user in self.uses.get(value, ()) if rank_of(value.type) == 0 else ():
+        for user in self.compute.body.users_of(value) if rank_of(value.type) == 0 else ():
             if isinstance(user, fir.Coordinate):
                 if is_descriptor_storage(user.type) and not self.is_left_out(user):
                     paths[*fields, user.field] = None
@@ -281,4 +281,4 @@ class _Region:
         """One that is only assigned has no data to bring. The runtime finds a deferred length."""
         if element_type(descriptor.type) == Character(None) and not rank_of(descriptor.type):
             return True
-        return all(isinstance(user, fir.Store) for user in self.uses.get(descriptor, ()))
+        return all(isinstance(user, fir.Store) for user in descriptor.users())

@@ -49,9 +49,9 @@ def _keep_read_only_values(owner: acc.Replicating) -> None:
     scalars = [p for p in owner.privates if isinstance(p, acc.Private) and is_cell(p)]
     if not scalars:
         return
-    uses, writes = owner.body.uses(), Writes(owner.body)
+    writes = Writes(owner.body)
     for clause in scalars:
-        is_read = any(not isinstance(user, acc.Private) for user in uses.get(clause, ()))
+        is_read = any(not isinstance(user, acc.Private) for user in owner.body.users_of(clause))
         if is_read and not writes.may_change(clause):
             owner.privates.remove(clause)
             owner.body.replace_uses({clause: clause.var_ptr})
@@ -63,15 +63,12 @@ def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: boo
     """With `is_strict`, default(none) wants a clause for each of the host's scalars."""
     # A copy made for an outer loop is a new cell, so each depth needs the flow worked out anew.
     loops = constructs.directly_nested_loops(region)
-    uses = region.uses() if loops else {}
     while loops:
         promised = [loop for loop in loops if _is_promised_independent(loop, compute)]
         candidates = {loop: _candidates(loop, compute, is_strict) for loop in promised}
         cells = list(dict.fromkeys(cell for found in candidates.values() for cell in found))
         if cells:
-            around = Liveness(
-                region, cells, at_exit=[c for c in cells if _outlives(c, compute, uses)]
-            )
+            around = Liveness(region, cells, at_exit=[c for c in cells if _outlives(c, compute)])
             for loop, found in candidates.items():
                 inside = Liveness(loop.body, found)
                 dead = [c for c in found if not inside.at_entry(c) and not around.after(loop, c)]
@@ -79,13 +76,13 @@ def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: boo
         loops = [inner for loop in loops for inner in constructs.directly_nested_loops(loop.body)]
 
 
-def _outlives(cell: Value, compute: acc.Compute | None, uses: dict[Value, list[Op]]) -> bool:
+def _outlives(cell: Value, compute: acc.Compute | None) -> bool:
     """`kernels` copies its scalars out, and a routine's caller sees its arguments."""
     if not isinstance(cell, fir.Variable):
         return isinstance(cell, acc.Reduction) or not is_own_memory(cell)
     if compute is None:
         return True
-    if replicas.is_private_index(cell, uses[cell], compute):
+    if replicas.is_private_index(cell, compute.body.users_of(cell), compute):
         return False
     is_copied = (isinstance(compute, acc.Kernels) or compute.copies_scalars) and not cell.transient
     return is_copied or _is_shared_by_clause(cell, compute)
@@ -97,15 +94,14 @@ def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> boo
 
 
 def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) -> list[Value]:
-    uses = loop.body.uses()
     return [
         cell
-        for cell in replicas.assigned_cells(loop, uses)
-        if replicas.is_loop_index(uses[cell])
+        for cell in replicas.assigned_cells(loop)
+        if replicas.is_loop_index(users := loop.body.users_of(cell))
         or not (
-            replicas.is_atomic(uses[cell])
-            or replicas.equivalent(cell, uses)
-            or _is_found_pointer(cell, uses[cell])
+            replicas.is_atomic(users)
+            or replicas.equivalent(cell, loop.body)
+            or _is_found_pointer(cell, users)
             or _is_shared_by_clause(cell, compute)
             or (is_strict and isinstance(cell, fir.Variable))
         )

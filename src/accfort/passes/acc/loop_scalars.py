@@ -13,7 +13,7 @@ from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.memory import root_of
 from accfort.ir.analysis.reductions import computed_from, reduction_operator, touching
-from accfort.ir.core import Op, Region, Value
+from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.rewriting import replicas
 
@@ -40,9 +40,7 @@ def _outlives(cell: Value) -> bool:
     return not (is_implicit and variable is not None and variable.transient)
 
 
-def classify(
-    loop: acc.Loop, cells: list[Value], uses: dict[Value, list[Op]], around: Liveness
-) -> Scalars:
+def classify(loop: acc.Loop, cells: list[Value], around: Liveness) -> Scalars:
     found = Scalars([], [], [])
     inside, through = Liveness(loop.body, cells), Liveness(loop.body, cells, at_exit=cells)
     for cell in cells:
@@ -51,9 +49,9 @@ def classify(
             last = "sometimes" if through.at_entry(cell) else "always"
             own = replicas.firstprivate(cell, last) if is_needed else replicas.private(cell)
             found.clauses.append(own)
-        elif operator := reduction_operator(cell, loop.body, uses):
+        elif operator := reduction_operator(cell, loop.body):
             found.clauses.append(replicas.reduction(cell, operator))
-        elif _is_recurrence(cell, loop, uses):
+        elif _is_recurrence(cell, loop):
             found.carried.append(cell)
         else:
             found.guarded.append(replicas.firstprivate(cell, "sometimes" if is_needed else None))
@@ -62,28 +60,27 @@ def classify(
 
 def carries_host_scalar(loop: acc.Loop) -> bool:
     """Whether a scalar in no clause passes from iteration to iteration, and is no reduction."""
-    uses = loop.body.uses()
     cells = [
         cell
-        for cell in replicas.assigned_cells(loop, uses)
+        for cell in replicas.assigned_cells(loop)
         if isinstance(cell, fir.Variable)
-        and not replicas.is_atomic(uses[cell])
-        and _is_recurrence(cell, loop, uses)
-        and not reduction_operator(cell, loop.body, uses)
+        and not replicas.is_atomic(loop.body.users_of(cell))
+        and _is_recurrence(cell, loop)
+        and not reduction_operator(cell, loop.body)
     ]
     return any(map(Liveness(loop.body, cells).at_entry, cells))
 
 
-def _is_recurrence(cell: Value, loop: acc.Loop, uses: dict[Value, list[Op]]) -> bool:
+def _is_recurrence(cell: Value, loop: acc.Loop) -> bool:
     """Whether the iterations seem to hand the value on, as in `b(i) = last; last = a(i)`."""
-    users = [user for user in touching(cell, uses) if not isinstance(user, acc.Private)]
+    users = [user for user in touching(cell, loop.body) if not isinstance(user, acc.Private)]
     stores = [user for user in users if isinstance(user, fir.Store) and user.value is not cell]
     updates = [
         u
         for u in users
         if isinstance(u, fir.Call) and any(root_of(u.arguments[n]) is cell for n in u.updates)
     ]
-    derived = computed_from(cell, uses)
+    derived = computed_from(cell, loop.body)
     fresh = [store for store in stores if store.value not in derived]
     if users[0] in fresh or not (stores or updates or isinstance(users[0], acc.Reduction)):
         return False

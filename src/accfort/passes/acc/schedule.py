@@ -24,7 +24,7 @@ from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.memory import is_own_memory
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Region, Value
+from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, cuf, fir
 from accfort.ir.types import I32
 from accfort.passes.acc import loop_levels, loop_scalars
@@ -58,17 +58,19 @@ class _Scheduler:
         # A copy made for an outer loop is a new cell, so each depth has its own data flow.
         depth = directly_nested_loops(self.region) if self.level != "seq" else []
         while depth:
-            uses = {loop: loop.body.uses() for loop in depth if loop.mode != "seq"}
             cells = {
                 loop: [
-                    c for c in replicas.assigned_cells(loop, own) if not replicas.is_atomic(own[c])
+                    c
+                    for c in replicas.assigned_cells(loop)
+                    if not replicas.is_atomic(loop.body.users_of(c))
                 ]
-                for loop, own in uses.items()
+                for loop in depth
+                if loop.mode != "seq"
             }
             every = [cell for own in cells.values() for cell in own]
             around = loop_scalars.liveness_around(self.region, every)
-            for loop in uses:
-                self.decide(loop, cells[loop], uses[loop], around)
+            for loop in cells:
+                self.decide(loop, cells[loop], around)
             depth = [inner for loop in depth for inner in directly_nested_loops(loop.body)]
         for loop in self.loops:
             if self.level == "seq" or loop.mode == "seq":
@@ -80,10 +82,8 @@ class _Scheduler:
         for loop in self.loops:
             self.describe(loop)
 
-    def decide(
-        self, loop: acc.Loop, cells: list[Value], uses: dict[Value, list[Op]], around: Liveness
-    ) -> None:
-        scalars = loop_scalars.classify(loop, cells, uses, around)
+    def decide(self, loop: acc.Loop, cells: list[Value], around: Liveness) -> None:
+        scalars = loop_scalars.classify(loop, cells, around)
         clauses, carried = scalars.clauses, scalars.carried
         if loop.mode == "auto" or (loop.mode is None and self.in_kernels):
             carried = carried + [clause.var_ptr for clause in scalars.guarded]
@@ -93,10 +93,8 @@ class _Scheduler:
             reason = dependence.side_effect(loop) if loop.implicit else None
             if not reason:
                 _refuse_early_exit(loop)
-                reason = self.broken_promise(loop, cells, carried, uses)
-            clauses = [
-                c for c in clauses + scalars.guarded if not reason and self.takes(c, loop, uses)
-            ]
+                reason = self.broken_promise(loop, cells, carried)
+            clauses = [c for c in clauses + scalars.guarded if not reason and self.takes(c, loop)]
         if reason:
             loop.mode, self.reasons[loop] = "seq", reason
             return
@@ -112,7 +110,7 @@ class _Scheduler:
     # ---- Loops that the user calls independent
 
     def broken_promise(
-        self, loop: acc.Loop, cells: list[Value], carried: list[Value], uses: dict[Value, list[Op]]
+        self, loop: acc.Loop, cells: list[Value], carried: list[Value]
     ) -> str | None:
         """Why it must run in order all the same. The checker is to see the race instead."""
         if loop.concurrent and self.in_kernels:
@@ -131,7 +129,7 @@ class _Scheduler:
             if not (has_gangs and is_own_memory(root)):
                 reason = f"several iterations update the same part of '{name_of(root)}'"
         for cell in cells:
-            if other := replicas.equivalent(cell, uses):
+            if other := replicas.equivalent(cell, loop.body):
                 reason = f"'{name_of(cell)}' shares memory with '{name_of(other)}'"
         if reason:
             advice = advice_at(loop.location).remove_dependence
@@ -140,10 +138,10 @@ class _Scheduler:
                 self.compute.num_gangs = [Builder.before(self.compute).constant(1, I32)]
         return reason
 
-    def takes(self, clause: acc.Replica, loop: acc.Loop, uses: dict[Value, list[Op]]) -> bool:
+    def takes(self, clause: acc.Replica, loop: acc.Loop) -> bool:
         """Whether the loop gets the clause. If not, its iterations share the scalar."""
         cell = clause.var_ptr
-        users = uses[cell]
+        users = loop.body.users_of(cell)
         if replicas.is_loop_index(users):
             return True
         if isinstance(cell, acc.Entry) and not isinstance(cell, acc.Replica):
@@ -166,7 +164,7 @@ class _Scheduler:
         cell, compute = clause.var_ptr, self.compute
         if not (compute and isinstance(cell, acc.Firstprivate) and cell.implicit):
             return
-        readers = (op for op in self.region.uses()[cell] if not isinstance(op, fir.Store))
+        readers = (op for op in self.region.users_of(cell) if not isinstance(op, fir.Store))
         if cell in compute.firstprivates and all(map(loop.body.contains, readers)):
             clause.races = self.sanitize
             self.report.warn(

@@ -92,21 +92,21 @@ def _subscript_terms(step: Value) -> list[Value]:
     return [term for operand in operands for term in terms(operand)]
 
 
-def _assignments(variable: Value, uses: dict[Value, list[Op]]) -> Iterator[Op]:
+def _assignments(variable: Value, body: Region) -> Iterator[Op]:
     """The ops that are sure to assign it, or an inner loop's copy whose last value it gets."""
-    for user in uses.get(variable, ()):
+    for user in body.users_of(variable):
         if isinstance(user, acc.Firstprivate):
-            yield from _assignments(user, uses) if user.last else ()
+            yield from _assignments(user, body) if user.last else ()
         elif any(a.address is variable and not a.reads for a in memory.accesses_of(user)):
             yield user
 
 
-def _is_guarded_extreme(clause: acc.Reduction, body: Region, uses: dict[Value, list[Op]]) -> bool:
+def _is_guarded_extreme(clause: acc.Reduction, body: Region) -> bool:
     return (
         clause.operator in ("max", "min")
         and is_cell(clause)
-        and any(isinstance(u, fir.Store) and u.parent is not body for u in uses.get(clause, []))
-        and reduction_operator(clause, body, uses) == clause.operator
+        and any(isinstance(u, fir.Store) and u.parent is not body for u in body.users_of(clause))
+        and reduction_operator(clause, body) == clause.operator
     )
 
 
@@ -164,7 +164,6 @@ class _Function:
         """Loops set up before they start and finish after they end; regions do both per gang."""
         clauses = owner.replicas()
         owner.privates, owner.firstprivates, owner.reductions = [], [], []
-        uses = owner.body.uses()
         setup, each, teardown = Region(), Region(), Region()
         is_loop = isinstance(owner, acc.Loop)
         is_in_step = isinstance(owner, acc.Loop) and owner.lanes
@@ -175,17 +174,17 @@ class _Function:
             end = Builder(teardown, clause.location)
             if isinstance(clause, acc.Reduction):
                 own = self.reduce(clause, owner, once, once if is_loop else start, end)
-                if is_in_step and _is_guarded_extreme(clause, owner.body, uses):
+                if is_in_step and _is_guarded_extreme(clause, owner.body):
                     own = _extreme_of_each(clause, own, once, start, owner.body)
                 elif is_in_step and is_cell(clause):
-                    if not is_updated_at_once(clause, uses.get(clause, [])):
+                    if not is_updated_at_once(clause, owner.body.users_of(clause)):
                         own = self.total_of_each(clause, own, start, owner.body)
-            elif clause not in uses:
+            elif not (users := owner.body.users_of(clause)):
                 continue
             elif isinstance(clause, acc.Firstprivate):
                 where = once if is_loop and not is_in_step else start
-                own = self.copy_in(clause, owner, uses, where, end)
-                replacements |= forwarded(clause, own, uses[clause], where)
+                own = self.copy_in(clause, owner, where, end)
+                replacements |= forwarded(clause, own, users, where)
             else:
                 own = self.recipes.private(clause, start if is_in_step else once, start)
             replacements[clause] = own
@@ -205,12 +204,7 @@ class _Function:
             builder.move(*setup.take_ops(), owner, *teardown.take_ops())
 
     def copy_in(
-        self,
-        clause: acc.Firstprivate,
-        owner: acc.Replicating,
-        uses: dict[Value, list[Op]],
-        start: Builder,
-        end: Builder,
+        self, clause: acc.Firstprivate, owner: acc.Replicating, start: Builder, end: Builder
     ) -> Value:
         original = clause.var_ptr
         if isinstance(owner, acc.Loop) and clause.last and not self.is_shared(original):
@@ -219,16 +213,11 @@ class _Function:
         if clause.last:
             if isinstance(owner, acc.Loop) and may_deal_anew(self.function):
                 owner.gang_static = None  # so that a later thread has later iterations
-            self.keep_last(clause, own, uses, start.load(own), end)
+            self.keep_last(clause, own, owner.body, start.load(own), end)
         return own
 
     def keep_last(
-        self,
-        clause: acc.Firstprivate,
-        own: Value,
-        uses: dict[Value, list[Op]],
-        first: Value,
-        end: Builder,
+        self, clause: acc.Firstprivate, own: Value, body: Region, first: Value, end: Builder
     ) -> None:
         """Each thread that assigned the scalar stores it in its turn, so the last one wins."""
         original = clause.var_ptr
@@ -239,7 +228,7 @@ class _Function:
         assigned = before.cell(before.constant(0, I1))
         kept = before.alloca(own.type.target if isinstance(own.type, Ref) else own.type)
         here = before.cell(before.constant(0, I1))
-        for user in _assignments(clause, uses):
+        for user in _assignments(clause, body):
             marker = Builder.before(user)
             marker.store(marker.constant(1, I1), here)
         # Only the value shows whether a callee assigned it.

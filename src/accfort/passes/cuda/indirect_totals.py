@@ -16,7 +16,7 @@ from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.loops import constant_trips
-from accfort.ir.analysis.reductions import reduction_operator
+from accfort.ir.analysis.reductions import common_operator
 from accfort.ir.analysis.subscripts import Subscripts
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
@@ -52,9 +52,7 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> O
     originals = [op.address for op in accesses]
     for op in accesses:
         op.address = address
-    uses = loop.body.uses()
-    uses[address] = [*accesses]
-    operator = reduction_operator(address, loop.body, uses)
+    operator = common_operator(address, accesses, loop.body)
     for op, original in zip(accesses, originals, strict=True):
         op.address = original
     certain = [op for op in accesses if always_runs(op, loop)]

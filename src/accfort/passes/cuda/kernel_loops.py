@@ -43,17 +43,17 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
-    uses = loop.body.uses()
-    cells = replicas.assigned_cells(loop, uses)
+    users_of = loop.body.users_of
+    cells = replicas.assigned_cells(loop)
     liveness, copies = Liveness(loop.body, cells), []
     read_first: list[Value] = []
     results: list[Value] = []
     on_device: list[fir.Variable] = []
     for cell in cells:
-        users = touching(cell, uses)
+        users = touching(cell, loop.body)
         if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
             continue
-        operator = reduction_operator(cell, loop.body, uses)
+        operator = reduction_operator(cell, loop.body)
         if operator and not replicas.is_loop_index(users):
             copies.append(replicas.reduction(cell, operator))
             context.report.remark(loop.location, f"implicit reduction({operator}: {cell.name})")
@@ -64,17 +64,15 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
         elif all(map(_is_plain_assignment, users)):
             results.append(cell)
     unproved: list[Value] = [*read_first, *on_device]
-    for cell in loop_scalars.classify(
-        loop, unproved, uses, Liveness(kernel.body, unproved)
-    ).carried:
+    for cell in loop_scalars.classify(loop, unproved, Liveness(kernel.body, unproved)).carried:
         reason = (
             f"each iteration needs the '{name_of(cell)}' of the one before; "
             "if it is a sum or the like, only accumulate into it"
         )
-        _use_one_thread(kernel, loop, uses[cell][0], reason, context)
+        _use_one_thread(kernel, loop, users_of(cell)[0], reason, context)
     for shared in on_device:
-        stores = [u for u in uses[shared] if isinstance(u, fir.Store) and always_runs(u, loop)]
-        if stores and any(isinstance(user, fir.Load) for user in uses[shared]):
+        stores = [u for u in users_of(shared) if isinstance(u, fir.Store) and always_runs(u, loop)]
+        if stores and any(isinstance(user, fir.Load) for user in users_of(shared)):
             reason = (
                 f"all would assign and read the one '{shared.name}', which is {shared.cuda} data; "
                 "for each to have its own, drop that attribute"
@@ -87,7 +85,7 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
         copies.append(replicas.firstprivate(cell))
         if loop.mode != "seq":
             context.report.warn(
-                uses[cell][0].location,
+                users_of(cell)[0].location,
                 f"'{name_of(cell)}' may be read before an iteration assigns it, but each thread "
                 "has its own; assign it first in every iteration",
             )

@@ -19,7 +19,7 @@ from accfort.ir.analysis.liveness import is_cell
 from accfort.ir.analysis.loops import put_stride_one_innermost, stride_one_counts
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Value
+from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
 from accfort.passes.gpu.teams import Threads
@@ -84,9 +84,8 @@ def _choose_lanes(loop: acc.Loop, threads: Threads, *, is_only: bool) -> None:
 
 def _overwrites_total(loop: acc.Loop) -> bool:
     """Then the result counts the copies, of which the user asked for one in each gang."""
-    uses = loop.body.uses()
-    scalars = (total for total in loop.reductions if is_cell(total) and total in uses)
-    return any(reduction_operator(total, loop.body, uses) is None for total in scalars)
+    scalars = (total for total in loop.reductions if is_cell(total) and loop.body.users_of(total))
+    return any(reduction_operator(total, loop.body) is None for total in scalars)
 
 
 def _changes_gang_private(loop: acc.Loop) -> bool:
@@ -121,7 +120,7 @@ def _inherit_reductions(loop: acc.Loop) -> None:
         return
     writes = memory.Writes(loop.body)
     for total in outer:
-        users: list[Op] = loop.body.uses()[total]
+        users = loop.body.users_of(total)
         is_atomic = any(isinstance(user, acc.AtomicUpdate) for user in users)
         if writes.may_change(total) and not is_atomic:
             own = replace(total, var_ptr=total, bounds=list(total.bounds), implicit=True)

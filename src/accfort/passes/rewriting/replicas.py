@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from accfort.ir.analysis.constructs import name_of, variable_of
 from accfort.ir.analysis.liveness import is_cell
@@ -10,7 +10,7 @@ from accfort.ir.analysis.loops import is_left_early
 from accfort.ir.analysis.memory import accesses_of, may_alias, root_of
 from accfort.ir.analysis.reductions import touching
 from accfort.ir.builder import Builder
-from accfort.ir.core import Op, Value
+from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
 
 
@@ -66,18 +66,17 @@ def is_private_index(variable: fir.Variable, users: Sequence[Op], compute: acc.C
     return not (is_outermost or is_in_concurrent or is_search)
 
 
-def assigned_cells(loop: acc.Loop, uses: dict[Value, list[Op]]) -> list[Value]:
+def assigned_cells(loop: acc.Loop) -> list[Value]:
     """The scalar variables from outside a loop, other than its clauses', that its body assigns."""
     own = set(loop.replicas())
     return [
         value
-        for value in uses
+        for value in loop.body.live_ins()
         if is_cell(value)
         and value not in own
         and root_of(value) is value
         and (variable_of(value) or isinstance(value, fir.Alloca))
-        and not loop.body.contains(value)
-        and any(_assigns(user, value) for user in touching(value, uses))
+        and any(_assigns(user, value) for user in touching(value, loop.body))
     ]
 
 
@@ -86,12 +85,12 @@ def _assigns(op: Op, variable: Value) -> bool:
     return any((a.address if isinstance(a, fir.Offset) else a) is variable for a in written)
 
 
-def equivalent(scalar: Value, used: Iterable[Value]) -> Value | None:
+def equivalent(scalar: Value, region: Region) -> Value | None:
     """Another variable in use that an equivalence lays over it, and would not over a copy."""
     own = variable_of(scalar)
     if own is None or "equivalence" not in own.storage or isinstance(scalar, acc.Replica):
         return None
-    others = (value for value in used if variable_of(value) not in (None, own))
+    others = (value for value in region.used_values() if variable_of(value) not in (None, own))
     return next((value for value in others if may_alias(value, scalar)), None)
 
 

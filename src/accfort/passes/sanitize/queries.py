@@ -54,7 +54,6 @@ def lost_stores(compute: acc.Compute) -> list[tuple[fir.Store, Value]]:
     Such a total or flag can only be meant for the host, which never gets it.
     """
     owners: list[acc.Replicating] = [compute, *compute.body.all(acc.Loop)]
-    uses = compute.body.uses()
     by_variable: dict[Value, list[acc.Replica]] = {}
     for clause in (clause for owner in owners for clause in owner.replicas()):
         variable = variable_of(clause)
@@ -62,18 +61,19 @@ def lost_stores(compute: acc.Compute) -> list[tuple[fir.Store, Value]]:
             by_variable.setdefault(variable, []).append(clause)
 
     def is_unused(clause: acc.Replica) -> bool:
-        users = [u for u in uses.get(clause, ()) if not isinstance(u, acc.Replica | acc.Loop)]
+        used_by = compute.body.users_of(clause)
+        users = [u for u in used_by if not isinstance(u, acc.Replica | acc.Loop)]
         if not clause.implicit or not host_scalar(clause) or any(map(_sets_index, users)):
             return False
         only_stores = all(isinstance(user, fir.Store) and user.address is clause for user in users)
-        return only_stores or reduction_operator(clause, compute.body, uses) is not None
+        return only_stores or reduction_operator(clause, compute.body) is not None
 
     return [
         (user, variable)
         for variable, clauses in by_variable.items()
         if all(map(is_unused, clauses))
         for clause in clauses
-        for user in uses.get(clause, ())
+        for user in compute.body.users_of(clause)
         if isinstance(user, fir.Store)
         and any(isinstance(o, acc.Loop | fir.DoLoop | fir.Forever) for o in user.ancestors())
     ]
