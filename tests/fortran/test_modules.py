@@ -707,7 +707,7 @@ def test_nature_chooses_between_modules_of_one_name(tmp_path):
 
 
 def test_our_openacc_module(tmp_path):
-    runtime = Path(accfort.__file__).parent / "runtime"
+    runtime = Path(accfort.__file__).parent / "runtime" / "openacc"
     compile_modules(tmp_path, (runtime / "openacc.f90").read_text(), f"-I{runtime}")
     module = library_of(intrinsic=[tmp_path]).find("openacc", HERE)
     assert module.lookup("acc_async_sync").initial.value < 0
