@@ -10,8 +10,7 @@ from accfort.abi.symbols import form_symbol, slot_symbol
 from accfort.ir.core import Op
 from accfort.ir.dialects import acc, fir, gpu
 from accfort.targets import simt
-from accfort.targets.cpu import kernels as cpu
-from accfort.targets.cpu import tuning
+from accfort.targets.cpu import kernels, tuning
 from accfort.targets.llvm import control, functions
 from accfort.targets.llvm.module import ModuleWriter, symbol
 from accfort.targets.llvm.writer import FunctionWriter
@@ -74,7 +73,7 @@ class _Object:
     def define_cpu_form(self, different: dict[str, fir.Function]) -> None:
         """Without `multicore`, it is only for regions that `if` or `self` leave to the host."""
         writer, module = self.writer, self.forms.cpu
-        handlers = cpu.handlers()
+        handlers = kernels.handlers()
         writer.enter(module.body.ops, str)
         launched: set[str] = set()
         for site in fir.functions(module, "site"):
@@ -92,8 +91,8 @@ class _Object:
             for op in module.body.ops
             if getattr(op, "role", "") != "kernel" or getattr(op, "name", "") in launched
         ]
-        cpu.define_code(writer, kept, handlers)
-        cpu.define_twins(writer, kept, handlers)
+        kernels.define_code(writer, kept, handlers)
+        kernels.define_twins(writer, kept, handlers)
         if fir.functions(module, "kernel", "routine"):
             self.contents.forms = self.carried
         if self.has_simt or any(getattr(op, "role", "") in ("kernel", "routine") for op in kept):
@@ -107,7 +106,7 @@ class _Object:
         for op in module.body.ops:
             if isinstance(op, fir.Global) and op.constant:
                 functions.define_global(writer, op)
-        handlers = cpu.handlers() | gpu_sites.HANDLERS
+        handlers = kernels.handlers() | gpu_sites.HANDLERS
         for site in different.values():
             sites.define_site(writer, site, handlers, ".gpu")
             self.define_choice(site)
@@ -117,7 +116,7 @@ class _Object:
                 writer.definitions.append(f"{symbol(slot_symbol(op.name))} = external global i8")
         writer.enter(device.body.ops, lambda name: form_symbol(name, "simt"))
         if self.has_simt:
-            cpu.define_code(writer, device.body.ops, simt.handlers())
+            kernels.define_code(writer, device.body.ops, simt.handlers())
         self.contents.ptx = self.forms.ptx
         if any(site.cuda for site in different.values()):
             self.contents.forms = self.carried & ~runtime.FORM_CPU

@@ -1,1 +1,1 @@
-"""CUDA Fortran to IR."""
+"""CUDA Fortran's host code: launches, kernel loops and device data."""

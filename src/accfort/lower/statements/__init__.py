@@ -1,1 +1,1 @@
-"""The statements, variables and procedures of device code."""
+"""The statements and variables of device code."""
