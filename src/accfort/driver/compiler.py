@@ -27,7 +27,7 @@ from accfort.ir.dialects import acc, cuf, fir, gpu
 from accfort.ir.printer import print_module
 from accfort.lower.program import lower_program
 from accfort.passes import pipeline
-from accfort.passes.context import GPU_DEVICE_TYPES, PassContext
+from accfort.passes.context import PassContext
 
 if TYPE_CHECKING:
     from accfort.targets.object_text import Forms
@@ -83,14 +83,17 @@ class _File:
             report,
             check_bounds=job.check_bounds,
         )
-        launches = (
-            op for op in self.module.body.walk() if isinstance(op, cuf.Kernel | cuf.KernelLaunch)
-        )
+        ops = self.module.body.walk()
+        launches = (op for op in ops if isinstance(op, cuf.Kernel | cuf.KernelLaunch))
         if job.code.targets == {"multicore"} and any(launches):  # they have no CPU form
             self.job = replace(job, code=replace(job.code, targets=job.code.targets | {"simt"}))
-        self.gpu: fir.Module | None = None
-        self.tuned: set[tuple[int, ...]] = set()
-        self._done = 0
+        has_gpu_form = self.job.code.targets != {"multicore"}
+        self.passes = pipeline.PassManager(self.module, self.context, has_gpu_form=has_gpu_form)
+        # The directives whose clauses depend on the device.
+        tunable = (
+            op for op in ops if isinstance(op, acc.Directive) and isinstance(op, acc.Tunable)
+        )
+        self.tuned = {op.source[:1] for op in tunable if op.device_clauses}
 
     def body_of(self, routine: str) -> str | None:
         return inlining.unpacked(self.job, self.program.library.body_of(routine))
@@ -104,33 +107,8 @@ class _File:
             if facts
         }
 
-    def run_up_to(self, stage: str) -> fir.Module:
-        steps = pipeline.up_to(stage)[self._done :]
-        pipeline.run_passes(self.module, steps, self.context)
-        self._done += len(steps)
-        return self.module
-
-    def fork(self) -> fir.Module:
-        """A second copy of the file, which goes its own way to the GPU form."""
-        if self.gpu is None:
-            pipeline.run_passes(self.run_up_to("acc"), pipeline.of_stage("forked"), self.context)
-            self.gpu = self.module.clone({})
-            queued = (op for op in self.gpu.body.all(acc.Directive) if isinstance(op, acc.Tunable))
-            self.tuned = {op.source[:1] for op in queued if op.device_clauses}
-        return self.gpu
-
-    def gpu_form(self) -> fir.Module:
-        """What the shared passes have to say, they say of the CPU form."""
-        module, shared = self.fork(), pipeline.up_to("host")
-        context = replace(self.context, device_types=GPU_DEVICE_TYPES)
-        pipeline.run_passes(module, shared[1:], replace(context, report=Report()))
-        pipeline.run_passes(module, pipeline.of_stage("gpu"), context)
-        return module
-
     def host(self) -> HostSource:
-        if self.job.code.targets != {"multicore"}:
-            self.fork()
-        host = rewrite(self.run_up_to("host"), self.program, self.job.dialect, self.report)
+        host = rewrite(self.passes.cpu_form("host"), self.program, self.job.dialect, self.report)
         return (
             replace(host, options=host.options + self.expanded.options) if self.expanded else host
         )
@@ -150,13 +128,12 @@ class _File:
 
         targets = self.job.code.targets
         if targets == {"multicore"}:
-            return Forms(self.run_up_to("llvm"))
-        self.fork()
-        own, module = self.run_up_to("llvm"), self.gpu_form()
+            return Forms(self.passes.cpu_form())
+        own, module = self.passes.cpu_form(), self.passes.gpu_form()
         device = gpu.module_in(module)
         ptx = self.ptx(module) if "gpu" in targets and device and device.body.ops else None
         if "simt" in targets:
-            pipeline.run_passes(module, pipeline.of_stage("simt"), self.context)
+            module = self.passes.gpu_form("simt")
         kernels = (f.name for f in module.body.all(fir.Function) if f.role == "kernel" and ptx)
         entries = {name: nvptx.entry_name(module, name) for name in kernels}
         sites = module.body.all(acc.Site)
@@ -195,12 +172,12 @@ def emit(job: Job, stage: str, report: Report) -> str:
     def steps() -> str:
         file = _File(job, report)
         if stage in ("gpu", "ptx"):
-            return (print_module if stage == "gpu" else file.ptx)(file.gpu_form())
+            return (print_module if stage == "gpu" else file.ptx)(file.passes.gpu_form())
         if stage == "host":
             return file.host().text
         if stage == "llvm":
             return file.device(as_object=False).decode()
-        return print_module(file.run_up_to(stage))
+        return print_module(file.passes.cpu_form(stage))
 
     return with_room(steps, job.path)
 
