@@ -3,12 +3,14 @@
 import copy
 import dataclasses
 import operator
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accfort.diagnostics import CompileError
+from accfort.ir import core
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region
 from accfort.ir.dialects import arith, fir
@@ -102,15 +104,23 @@ EDITS = [
 ]
 
 
-@settings(deadline=None, max_examples=300, database=None)
+@pytest.mark.parametrize("visits", [0, 1000], ids=["by their uses", "by a walk"])
+@settings(deadline=None, max_examples=150, database=None)
 @given(st.lists(st.tuples(st.sampled_from(EDITS), st.integers(0, 20), st.integers(1, 3))))
-def test_users_follow_every_edit(edits):
+def test_users_follow_every_edit(visits, edits):
+    with mock.patch.object(core, "_VISITS_PER_PATH", visits):
+        check_edits(edits)
+
+
+def check_edits(edits):
     _, body = parsed()
     for edit, position, argument in edits[:12]:
         if ops := body.walk():
             edit(body, ops[position % len(ops)], body.arguments[argument])
         for value in body.arguments:
             assert value.users() == searched(body, value)
+            count = sum(op.operands().count(value) for op in body.walk())
+            assert body.uses_once(value) == (count == 1)
             assert all(op.operands().count(value) == n for op, n in value.uses.items())
             for region in (region for op in body.walk() for region in op.regions()):
                 assert region.users_of(value) == searched(region, value)

@@ -10,7 +10,7 @@ A value knows its uses. A pass changes operands and lists of ops as it would any
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, KeysView, Mapping
+from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar, dataclass_transform
@@ -70,6 +70,8 @@ READS, UPDATES = Effect(True, False), Effect(True, True)
 LOADS, STORES = Effect(True, False, shallow=True), Effect(False, True, shallow=True)
 Effects: TypeAlias = Iterable[tuple[Value, Effect]]
 
+_VISITS_PER_PATH = 8  # a walk passes about so many ops in the time that it takes to locate one
+
 
 class Region:
     """A single block. Its ops may use the values of the regions around it."""
@@ -115,19 +117,36 @@ class Region:
 
     def replace_uses(self, replacements: Mapping[Value, Value]) -> None:
         """In this region, at any depth. All are replaced at once, so two values may swap."""
-        for user in {user: None for value in replacements for user in value.uses}:
-            if self.contains(user) and self._path_to(user):
-                user.replace_operands(replacements)
+        for user in self._among({user for value in replacements for user in value.uses}):
+            user.replace_operands(replacements)
 
     def users_of(self, value: Value) -> list[Op]:
         """The ops in this region, at any depth, that use the value: in source order, each once."""
-        paths = {op: path for op in value.uses if self.contains(op) and (path := self._path_to(op))}
-        return sorted(paths, key=paths.__getitem__) if len(paths) > 1 else [*paths]
+        return self._among(value.uses)
 
     def uses_once(self, value: Value) -> bool:
         """`x * x` uses `x` twice."""
         counts = (n for op, n in value.uses.items() if self.contains(op) and self._path_to(op))
         return [*islice(counts, 2)] == [1]
+
+    def _among(self, ops: Collection[Op]) -> list[Op]:
+        """Those that are in this region, in source order. It goes through them or the region,
+        whichever is less work, since a variable may be used in each of hundreds of small loops."""
+        inside: list[Op] = []
+        if len(ops) > 2 and self._collect_at_most(inside, _VISITS_PER_PATH * len(ops)):
+            return [op for op in inside if op in ops]
+        paths = {op: path for op in ops if self.contains(op) and (path := self._path_to(op))}
+        return sorted(paths, key=paths.__getitem__)
+
+    def _collect_at_most(self, found: list[Op], most: int) -> bool:
+        if len(found) + len(self.ops) > most:
+            return False
+        for op in self.ops:
+            found.append(op)
+            for name in op.REGIONS:
+                if not getattr(op, name)._collect_at_most(found, most):
+                    return False
+        return True
 
     def _path_to(self, op: Op) -> list[int]:
         """A key for source order. Empty if the op, or one around it, has left its region."""
@@ -164,9 +183,9 @@ class Region:
         """The operands of all ops at any depth, in order of first use."""
         return {operand: None for op in self.walk() for operand in op.operands()}.keys()
 
-    def live_ins(self) -> dict[Value, list[Op]]:
-        """The values from outside that the region uses, with their users."""
-        return {value: users for value, users in self.uses().items() if not self.contains(value)}
+    def live_ins(self) -> list[Value]:
+        """The values from outside that the region uses, in order of first use."""
+        return [value for value in self.used_values() if not self.contains(value)]
 
 
 class Field(NamedTuple):
