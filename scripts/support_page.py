@@ -9,6 +9,8 @@ import textwrap
 from pathlib import Path
 
 import accfort
+from accfort.advice import ADVICE, Advice
+from accfort.diagnostics import Language
 from accfort.fortran.directives import table as directive_table
 from accfort.fortran.directives.table import CLAUSES, DIRECTIVES, Form
 from accfort.fortran.intrinsics import fold_inquiries
@@ -108,7 +110,13 @@ def _wording(node):
     """A message's text, with `…` for what is filled in. None if it is all computed."""
     if isinstance(node, ast.JoinedStr):
         return "".join(_wording(part) or "…" for part in node.values)
+    if isinstance(node, ast.Attribute) and node.attr in Advice._fields:
+        return getattr(ADVICE[Language.OPENACC], node.attr)
     return node.value if isinstance(node, ast.Constant) else None
+
+
+# A refusal's area is the name of its file, unless that would mean nothing to a user.
+AREAS = {"callees": "routines", "counting": "loops", "stores": "assignment"}
 
 
 def refusals():
@@ -121,7 +129,7 @@ def refusals():
                 if what and remedy and not what.startswith("…"):
                     what = what.replace("'…'", "X").rstrip(",")
                     texts = (re.sub(r"'([^']+)'", r"`\1`", text) for text in (what, remedy))
-                    rows.add((path.stem.replace("_", " "), *texts))
+                    rows.add((AREAS.get(path.stem, path.stem.replace("_", " ")), *texts))
     return table(("Area", "Refused", "Instead"), sorted(rows))
 
 
