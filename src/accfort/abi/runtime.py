@@ -19,7 +19,7 @@ _FLAGS = """to from present no_create devptr device_resident reduction init_zero
     always_to always_from capture readonly delete ptr_and_obj managed_devptr private gang_private
     worker_private vector_private attach unmodified follow saved link"""
 MAP_FLAGS = {name: 1 << bit for bit, name in enumerate(_FLAGS.split())}
-MAP_FLAGS |= {"members": 1 << 28, "repointed": 1 << 30}
+MAP_FLAGS |= {"members": 1 << 28, "exit_place": 1 << 29, "repointed": 1 << 30}
 CUDA_FLAGS = {"cuda_variable": 1 << 26, "cuda_managed_variable": 1 << 27}  # of accfort_cuda.h
 
 
@@ -34,6 +34,7 @@ class Struct:
 
 
 STRUCTS = {
+    "exiting_clause": Struct(exit=2, clause=4),
     "bound": Struct(lower=1, upper=1, step=1, extent=1, stride=1, start=1),
     "map": Struct(
         clause=1, base=1, element_size=1, rank=1, bounds=1, descriptor=1, descriptor_size=1,

@@ -86,11 +86,11 @@ subroutine polymorphic(one, many)
   use records
   class(padded) :: one, many(:)
   ! CHECK: [[SIZE:%[0-9]+]] = fir.box_elesize %one
-  ! CHECK: acc.map_info varPtr(%one) size([[SIZE]]) elementSize(16) name("one") mapFlags(to) :
+  ! CHECK: acc.map_info varPtr(%one) size([[SIZE]]) name("one") mapFlags(to) :
   ! CHECK: [[EACH:%[0-9]+]] = fir.box_elesize %many
   ! CHECK: [[COUNT:%[0-9]+]] = fir.box_dims %many, 0, extent
   ! CHECK: [[SIZE:%[0-9]+]] = arith.muli [[EACH]], [[COUNT]]
-  ! CHECK: acc.map_info varPtr(%many) size([[SIZE]]) elementSize(16) name("many") mapFlags(to) :
+  ! CHECK: acc.map_info varPtr(%many) size([[SIZE]]) name("many") mapFlags(to) :
   !$acc enter data copyin(one, many)
 end subroutine
 
@@ -102,7 +102,7 @@ subroutine unknown_sizes(a)
   !$acc serial
   a(1) = 0
   !$acc end serial
-  ! CHECK: acc.map_info varPtr(%a.1) size(%c0{{[.0-9]*}}) {{.*}} mapFlags(present,implicit)
+  ! CHECK: acc.map_info varPtr(%a.1) size(%c0{{[.0-9]*}}) {{.*}} mapFlags(present,implicit) byAddress
   !$acc serial default(present)
   a(1) = 0
   !$acc end serial

@@ -266,3 +266,19 @@ CASE(shutdown_drops_dynamic_data) {
     end();
     CHECK(!IS_PRESENT(b));
 }
+
+// env: ACC_DEVICE_TYPE=discrete NV_ACC_NOTIFY=2
+// stderr: download discrete data  file=end.f90 line=41 ** variable=a bytes=4
+// stderr: download discrete data  file=t.f90 line=1 ** variable=b bytes=4
+CASE(an_object_leaves_at_its_own_place_or_else_at_the_regions) {
+    accfort_place start = {"start.f90", 7, 1};
+    accfort_exiting_clause first = {{"end.f90", 41, 1}, {"a", start, FROM | ACCFORT_EXIT_PLACE}};
+    accfort_clause second = {"b", start, FROM};
+    accfort_map maps[] = {
+        {.clause = &first.clause, .base = (char *)a, .element_size = 4, .device = (char *)a},
+        {.clause = &second, .base = (char *)b, .element_size = 4, .device = (char *)b},
+    };
+    accfort_data_begin(&(accfort_directive){&start, 1, ACCFORT_ASYNC_SYNC, .map_count = 2,
+                                            .maps = maps, .wait_device = ACCFORT_NO_DEVICE_NUM});
+    end();
+}

@@ -18,7 +18,17 @@ from accfort.ir.core import (
     Word,
     op,
 )
-from accfort.ir.types import I1, VOID, Box, Ref, Type, is_pointer_storage, rank_of
+from accfort.ir.types import (
+    I1,
+    VOID,
+    Box,
+    Ref,
+    Type,
+    box_of,
+    is_descriptor_storage,
+    is_pointer_storage,
+    rank_of,
+)
 
 ANY = -1  # `*` in gang(static:*) and tile(*): the compiler chooses
 LEVELS = ("gang", "worker", "vector", "seq")  # outermost first
@@ -183,12 +193,21 @@ class MapInfo(Op):
     exit_loc: Location | None = None
     desc_kind: Word | None = None
     map_flags: tuple[Word, ...] = ()
+    by_address: bool = False  # its size of 0 is meant, since nothing tells where it ends
     unmodified: bool = False
     members: tuple[Word, ...] = ()
 
     def check(self) -> str | None:
         if isinstance(self.var_ptr, Privatize) and self.map_flags != self.var_ptr.map_flags():
             return "its flags are not the levels of its acc.privatize"
+        if self.desc_kind not in (None, "cfi"):
+            return f"'{self.desc_kind}' is no descKind; use cfi"
+        if self.desc is not None and not (self.desc_kind and box_of(self.desc.type)):
+            return "a desc must be a box or the storage of one, and needs a descKind"
+        is_opaque = is_descriptor_storage(self.var_ptr.type) and not self.desc_kind
+        rank = 0 if is_opaque else rank_of((self.desc or self.var_ptr).type)
+        if self.bounds and len(self.bounds) != rank:
+            return f"{len(self.bounds)} bounds for what has rank {rank}"
         return None
 
 
@@ -575,6 +594,11 @@ class Request(Directive, Queued):
     NAME = "acc.request"
     action: Word = field(kw_only=True)
     stream: Value | None = None
+
+    def check(self) -> str | None:
+        if not all(isinstance(item, MapInfo) for item in self.data_operands):
+            return "a data operand is not an acc.map_info"
+        return super().check()
 
 
 @op

@@ -54,6 +54,39 @@ def run(module: fir.Module, context: PassContext) -> None:
         _Mapper(function, context.layout).convert()
 
 
+def map_use_device(entry: acc.UseDevice, layout: Layout, *, if_present: bool) -> acc.MapInfo:
+    """What the runtime is told of it, at outlining. The entry op stays until then."""
+    builder = Builder.before(entry)
+    return builder.add(
+        acc.MapInfo(
+            var_ptr=entry.var_ptr,
+            bounds=list(entry.bounds),
+            size=builder.constant(-1 if _is_unsized(entry, None) else 0),
+            element_size=_element_size(entry, layout),
+            name=entry.name,
+            map_flags=("if_present",) if if_present else (),
+            type=entry.type,
+        )
+    )
+
+
+def _element_size(entry: acc.Entry, layout: Layout) -> int | None:
+    is_dynamic = types.has_dynamic_size(entry.type)
+    return None if is_dynamic else layout.static_size(types.element_type(entry.type))
+
+
+def _is_unsized(entry: acc.Entry, descriptor: Value | None) -> bool:
+    """Whether nothing tells where it ends."""
+    if entry.bounds or descriptor:
+        return False
+    is_open = None in types.static_extents(entry.type) or types.has_dynamic_size(entry.type)
+    return is_open_ended(entry) or (is_open and types.box_of(entry.type) is None)
+
+
+def _only_finds(entry: acc.Entry) -> bool:
+    return entry.implicit and isinstance(entry, acc.Present)
+
+
 def _stays(entry: acc.Entry) -> bool:
     return isinstance(entry, acc.Replica | acc.UseDevice | acc.Cache)
 
@@ -92,11 +125,12 @@ class _Mapper:
                 desc=None if descriptor is entry.var_ptr else descriptor,
                 bounds=entry.bounds,
                 size=self.size(entry, descriptor, builder),
-                element_size=self.layout.static_size(types.element_type(entry.type)),
+                element_size=_element_size(entry, self.layout),
                 name=entry.name,
                 exit_loc=elsewhere[0] if elsewhere and not entry.unstructured else None,
                 desc_kind="cfi" if descriptor else None,
                 map_flags=tuple(flag for flag in MAP_FLAGS if flag in flags),
+                by_address=_is_unsized(entry, descriptor) and _only_finds(entry),
                 unmodified=entry.unmodified,
                 members=entry.members,
                 type=entry.type,
@@ -149,21 +183,16 @@ class _Mapper:
     def size(self, entry: acc.Entry, descriptor: Value | None, builder: Builder) -> Value:
         box = types.box_of(entry.type)
         static = self.layout.static_size(types.data_type(entry.type))
-        is_unbounded = is_open_ended(entry)
-        if entry.bounds and isinstance(entry, acc.FirstprivateMap) and not is_unbounded:
+        if entry.bounds and isinstance(entry, acc.FirstprivateMap) and not is_open_ended(entry):
             # The copy keeps the whole array's subscripts.
             return _whole_size(entry, builder) if static is None else builder.constant(static)
         if entry.bounds or descriptor:
             return builder.constant(0)
-        if is_unbounded:
-            by_address = entry.implicit and isinstance(entry, acc.Present)
-            return builder.constant(0 if by_address else -1)
+        if _is_unsized(entry, descriptor):
+            return builder.constant(0 if _only_finds(entry) else -1)
         if box is not None and box.polymorphic:
             return _whole_size(entry, builder)
-        if static is not None:
-            return builder.constant(static)
-        by_address = box is not None or (entry.implicit and isinstance(entry, acc.Present))
-        return builder.constant(0 if by_address else -1)
+        return builder.constant(static or 0)
 
     def is_on_host(self, op: Op) -> bool:
         is_inside = any(isinstance(holder, acc.Compute) for holder in op.ancestors())

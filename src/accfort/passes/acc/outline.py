@@ -23,6 +23,7 @@ from __future__ import annotations
 import os
 import re
 
+from accfort.abi.layout import Layout
 from accfort.abi.runtime import NO_DEVICE_NUM
 from accfort.diagnostics import Location
 from accfort.ir.analysis import constructs
@@ -31,6 +32,7 @@ from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, cuf, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I1, I8, I64, Array, Ref, is_simple
+from accfort.passes.acc import map_info
 from accfort.passes.context import PassContext
 from accfort.passes.cuda import sites as cuda_sites
 from accfort.passes.rewriting import kernel_builder
@@ -51,6 +53,7 @@ def run(module: fir.Module, context: PassContext) -> None:
     outliner = _Outliner(module, context)
     for function in fir.functions(module, "host"):
         _unwrap_private_storage(function)
+        _map_device_addresses(function, context.layout)
         order = {op: position for position, op in enumerate(function.body.walk())}
         for directive in function.body.all(acc.Directive):
             outliner.replace(directive, order, function)
@@ -67,6 +70,16 @@ def _unwrap_private_storage(host: fir.Function) -> None:
             replacements[wrapper] = builder.add(storage)
             wrapper.erase()
     host.body.replace_uses(replacements)
+
+
+def _map_device_addresses(host: fir.Function, layout: Layout) -> None:
+    """So that a site tells the runtime of nothing but maps."""
+    for directive in host.body.all(acc.HostData):
+        for entry in list(directive.data_operands):
+            assert isinstance(entry, acc.UseDevice)
+            mapped = map_info.map_use_device(entry, layout, if_present=directive.if_present)
+            directive.replace_operands({entry: mapped})
+            entry.erase()
 
 
 def _is_scalar_firstprivate(value: Value) -> bool:
@@ -144,8 +157,7 @@ class _Outliner:
             call.position, call.condition = "around", None
             originals = {copy: original for original, copy in copies.items()}
             for position, entry in enumerate(directive.data_operands):
-                assert isinstance(entry, acc.UseDevice)
-                entry.modifiers += ("if_present",) if directive.if_present else ()
+                assert isinstance(entry, acc.MapInfo)
                 call.rebinds.append(originals[entry.var_ptr])
                 builder.add(acc.Rebind(position, entry))
         else:

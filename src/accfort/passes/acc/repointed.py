@@ -150,12 +150,9 @@ def _watch_components(
     wanted = members.on_the_way(assigned, members.used_members(compute.body, bodies))
     for item in records:
         if found := list(members.reachable(item.type, wanted)):
-            watch = acc.MapInfo(
-                var_ptr=item.var_ptr,
-                size=item.size,
-                name=item.name,
-                map_flags=("repointed",),
-                members=tuple(f"{record.name}.{name}" for record, name in found),
-                type=item.type,
-            )
+            watch = item.clone({})
+            watch.var_ptr_ptr = watch.exit_loc = None
+            watch.map_flags, watch.unmodified = ("repointed",), False
+            watch.members = tuple(f"{record.name}.{name}" for record, name in found)
+            watch.location = compute.location
             compute.data_operands.append(Builder.before(compute).add(watch))

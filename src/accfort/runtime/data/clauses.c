@@ -174,6 +174,11 @@ void afrt_enter_data(const afrt_action *action, accfort_map *maps, size_t count)
 
 /* ---- Exit ---- */
 
+/* Messages and the profile give the thread's place. */
+static void note_exit(const afrt_action *action, const use *u) {
+    afrt_note_place(action->thread, u->exit.file ? &u->exit : action->place);
+}
+
 /* The host keeps its own bytes in a mapping's gaps. */
 static void download(const afrt_action *action, afrt_mapping *mapping, const afrt_shape *shape,
                      afrt_selection selection) {
@@ -192,6 +197,7 @@ static void copy_back_and_remove(const afrt_action *action, use *uses, size_t co
     EACH(u, uses, count) {
         afrt_mapping *mapping = u->mapping;
         if (!mapping) continue;
+        note_exit(action, u);
         if (afrt_is_unreferenced(mapping) && !mapping->leaving) {
             mapping->leaving = u->removes = true;
         }
@@ -205,12 +211,16 @@ static void copy_back_and_remove(const afrt_action *action, use *uses, size_t co
         afrt_touch(action, mapping);
     }
     EACH(u, uses, count) {
-        if (u->mapping && u->mapping->parts && !u->mapping->leaving)
-            afrt_remove_leaving_parts(action, u->mapping);
+        if (!u->mapping || !u->mapping->parts || u->mapping->leaving) continue;
+        note_exit(action, u);
+        afrt_remove_leaving_parts(action, u->mapping);
     }
     EACH(u, uses, count) {
-        if (u->removes) afrt_remove_mapping(action, u->mapping);
+        if (!u->removes) continue;
+        note_exit(action, u);
+        afrt_remove_mapping(action, u->mapping);
     }
+    afrt_note_place(action->thread, action->place);
 }
 
 static void fetch_pointers(const afrt_action *action, use *uses, size_t count) {
@@ -242,6 +252,7 @@ void afrt_leave_region(const afrt_action *action, size_t first_use) {
     size_t count = thread->use_count - first_use;
     if (uses->pointers) fetch_pointers(action, uses, count);
     EACH(u, uses, count) {
+        note_exit(action, u);
         if (u->attached) afrt_detach(action, u->attached, false);
         if (u->follower) u->mapping = afrt_unfollow(action, u->follower, &u->shape);
         if (u->private_copy) drop_private_copy(action, u);

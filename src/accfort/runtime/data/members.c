@@ -34,8 +34,9 @@ static void add(const search *s, const accfort_member *member, char *descriptor)
     uint64_t flags = s->parent->flags & (ACCFORT_TO | ACCFORT_FROM | ACCFORT_UNMODIFIED);
     if (only_attaches) flags = ACCFORT_NO_CREATE;
     accfort_clause clause = {member->name, s->parent->place,
-                             flags | ACCFORT_IMPLICIT | ACCFORT_PTR_AND_OBJ};
-    found->items[found->count++] = (afrt_member){clause, s->table, member, descriptor};
+                             flags | ACCFORT_IMPLICIT | ACCFORT_PTR_AND_OBJ | ACCFORT_EXIT_PLACE};
+    found->items[found->count++] =
+        (afrt_member){{afrt_exit_of(s->parent), clause}, s->table, member, descriptor};
 }
 
 static void search_record(const search *s, char *record, int64_t first) {
@@ -48,9 +49,15 @@ static void search_record(const search *s, char *record, int64_t first) {
 
 static void search_array(const search *s, char *start, const accfort_bound *bounds, int64_t rank,
                          int64_t first) {
-    if (!rank) search_record(s, start, first);
-    for (int64_t i = 0; rank && i < bounds[rank - 1].extent; i++)
-        search_array(s, start + i * bounds[rank - 1].stride, bounds, rank - 1, first);
+    if (!rank) {
+        search_record(s, start, first);
+        return;
+    }
+    const accfort_bound *b = &bounds[rank - 1];
+    /* Only the section tells where an array of assumed size ends. */
+    int64_t extent = b->extent >= 0 ? b->extent : (b->step > 0 ? b->upper : b->lower) + 1;
+    for (int64_t i = 0; i < extent; i++)
+        search_array(s, start + i * b->stride, bounds, rank - 1, first);
 }
 
 void afrt_find_members(afrt_members *found, afrt_device *device, const accfort_map *map,
@@ -97,7 +104,7 @@ void afrt_drop_repeated_members(afrt_members *members) {
     for (size_t i = 1; i < members->count; i++)
         if (items[i].descriptor != items[kept - 1].descriptor ||
             items[i].member != items[kept - 1].member ||
-            items[i].clause.flags != items[kept - 1].clause.flags)
+            items[i].named.clause.flags != items[kept - 1].named.clause.flags)
             items[kept++] = items[i];
     members->count = kept;
 }
@@ -118,6 +125,6 @@ accfort_map afrt_map_of_member(const afrt_member *item, accfort_bound *bounds) {
     if (rank)
         afrt_bounds_of_descriptor(bounds, (const afrt_descriptor *)item->descriptor, (int)rank,
                                   (size_t)size);
-    return (accfort_map){&item->clause, base, size, rank, bounds, item->descriptor,
+    return (accfort_map){&item->named.clause, base, size, rank, bounds, item->descriptor,
                          item->member->descriptor_size, base};
 }

@@ -7,7 +7,7 @@
 
 /* One component of one element. */
 typedef struct {
-    accfort_clause clause;
+    accfort_exiting_clause named; /* with its parent's places */
     const accfort_member *table, *member;
     char *descriptor;
 } afrt_member;

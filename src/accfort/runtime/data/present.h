@@ -72,6 +72,13 @@ static inline const accfort_place *afrt_place_of(const afrt_action *action,
     return clause->place.file ? &clause->place : action->place;
 }
 
+/* Of a map's own clause, and not of a copy. It has no file if the compiler gave none. */
+static inline accfort_place afrt_exit_of(const accfort_clause *clause) {
+    if (!(clause->flags & ACCFORT_EXIT_PLACE)) return (accfort_place){0};
+    const char *start = (const char *)clause - offsetof(accfort_exiting_clause, clause);
+    return ((const accfort_exiting_clause *)start)->exit;
+}
+
 /* Device memory for the shape's span; stops the program if there is none. */
 char *afrt_allocate_for(const afrt_action *, const accfort_clause *, const afrt_shape *, afrt_fill);
 /* With both counts zero. */

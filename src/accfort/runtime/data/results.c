@@ -15,7 +15,7 @@ typedef struct afrt_result {
     bool is_resident; /* the function counts on finding it present, so the device's copy is it */
     size_t depth;     /* of the outermost open region that names it, or 0 */
     int64_t dynamic;  /* the function's own count */
-    accfort_clause *clauses;
+    accfort_exiting_clause *clauses;
 } result;
 
 _Thread_local result *afrt_result __attribute__((tls_model("initial-exec")));
@@ -121,9 +121,9 @@ void afrt_adapt_to_result(const afrt_action *action, accfort_directive *directiv
         if (!is_outermost || !(enters || step == afrt_exit_data)) continue;
         r->is_resident |= (flags & ACCFORT_PRESENT) != 0;
         if (r->is_resident || flags & ACCFORT_MEMBERS) continue;
-        r->clauses[i] = *map->clause;
-        r->clauses[i].flags |= ACCFORT_ALWAYS_TO | ACCFORT_ALWAYS_FROM;
-        map->clause = &r->clauses[i];
+        r->clauses[i] = (accfort_exiting_clause){afrt_exit_of(map->clause), *map->clause};
+        r->clauses[i].clause.flags |= ACCFORT_ALWAYS_TO | ACCFORT_ALWAYS_FROM;
+        map->clause = &r->clauses[i].clause;
     }
     if (!is_named) return;
     r->is_named = true;

@@ -67,7 +67,8 @@ use *afrt_read_maps(const afrt_action *action, const accfort_map *maps, size_t c
         u->removes = u->is_created = u->is_member = false;
         u->map = &maps[u - uses];
         u->clause = *u->map->clause;
-        u->flags = u->clause.flags;
+        u->exit = afrt_exit_of(u->map->clause);
+        u->flags = u->clause.flags &= ~(uint64_t)ACCFORT_EXIT_PLACE;
         u->device = action->device;
         u->base = u->map->base;
         u->role = role_of(action, u);

@@ -23,6 +23,7 @@ typedef struct afrt_use {
     role role;
     uint64_t flags;
     accfort_clause clause;
+    accfort_place exit;     /* with no file, it is where the region ends */
     const accfort_map *map; /* only during the directive's own call */
     const afrt_device *device;
     char *base;

@@ -55,6 +55,7 @@ enum accfort_map_flag {
     ACCFORT_SAVED = 1 << 24, /* `declare` of a saved local: mapped once, and never unmapped */
     ACCFORT_LINK = 1 << 25,  /* `declare link` */
     ACCFORT_MEMBERS = 1 << 28, /* the clause is an accfort_deep_clause */
+    ACCFORT_EXIT_PLACE = 1 << 29, /* the clause lies in an accfort_exiting_clause */
     /* Maps nothing, but names pointers that the kernel may assign. With MEMBERS, those components;
      * with FOLLOW, all in a module's `declare`. Otherwise `base` is a descriptor, and the kernel
      * stores its new value at `device`. */
@@ -66,6 +67,12 @@ typedef struct {
     accfort_place place;
     uint64_t flags;
 } accfort_clause;
+
+/* What a region's end does for this clause is reported at `exit`. A table of members may follow. */
+typedef struct {
+    accfort_place exit;
+    accfort_clause clause;
+} accfort_exiting_clause;
 
 /* A component that goes along with each element of a new copy. */
 typedef struct {

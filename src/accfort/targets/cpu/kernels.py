@@ -11,7 +11,7 @@ from accfort.targets.cpu.strict import functions as strict
 from accfort.targets.llvm import control, functions, memory
 from accfort.targets.llvm.module import ModuleWriter, structure, symbol
 from accfort.targets.llvm.writer import FunctionWriter, Handler
-from accfort.targets.sites import launches, sites
+from accfort.targets.sites import launches, structs
 
 _UNLIMITED = 2**63 - 1
 _TIMES_CACHE = 3  # so little of what it writes would still be there for the next kernel
@@ -170,7 +170,7 @@ def _launch(writer: FunctionWriter, op: acc.Launch) -> None:
     )
     struct = runtime.STRUCTS["launch_request"]
     request = writer.stack(struct.size)
-    sites.fill(
+    structs.fill(
         writer,
         "launch_request",
         request,

@@ -72,6 +72,13 @@ def store(writer: FunctionWriter, box: BoxParts, address: str, type: Box, tags: 
     word(descriptor.SPAN, span)
 
 
+def temporary(writer: FunctionWriter, box: BoxParts, type: Box) -> str:
+    """The address of a new descriptor on the stack."""
+    address = writer.stack(descriptor.size(type))
+    store(writer, box, address, type)
+    return address
+
+
 def _span_and_steps(writer: FunctionWriter, box: BoxParts) -> tuple[str, list[str]]:
     """Strides count whole elements where they can, as gfortran's callees expect, or else bytes."""
     if box.strides is None:

@@ -9,7 +9,7 @@ from accfort.ir.dialects import fir, gpu
 from accfort.targets.llvm import control
 from accfort.targets.llvm.module import ModuleWriter, structure, symbol
 from accfort.targets.llvm.writer import FunctionWriter, Handler
-from accfort.targets.sites import launches, sites
+from accfort.targets.sites import launches, structs
 
 
 def kernel_record(kernel: str) -> str:
@@ -53,7 +53,7 @@ def define_record(
 def _launch(writer: FunctionWriter, op: gpu.Launch) -> None:
     struct = runtime.STRUCTS["gpu_request"]
     request = writer.stack(struct.size)
-    sites.fill(
+    structs.fill(
         writer,
         "gpu_request",
         request,

@@ -10,7 +10,7 @@ from accfort.abi.symbols import ptx_symbol, slot_symbol
 from accfort.ir import types
 from accfort.ir.dialects import acc
 from accfort.targets.llvm.module import ModuleWriter, escaped, structure, symbol
-from accfort.targets.sites.sites import clause_fields
+from accfort.targets.sites.structs import clause_fields
 
 _FLAGS = {
     "acc_create": (),

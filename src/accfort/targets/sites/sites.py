@@ -5,40 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from accfort.abi import descriptor, facts, members, runtime, symbols
+from accfort.abi import facts, runtime, symbols
 from accfort.abi.facts import Fact, Kind
-from accfort.diagnostics import Location
 from accfort.ir import types
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, fir
-from accfort.ir.types import I1, Box
+from accfort.ir.types import I1
 from accfort.targets.llvm import control, descriptors
-from accfort.targets.llvm.module import ModuleWriter, structure, symbol
+from accfort.targets.llvm.module import ModuleWriter, symbol
 from accfort.targets.llvm.writer import BoxParts, Emitted, FunctionWriter, Handler, scalar_type
-from accfort.targets.sites import cuda_data
+from accfort.targets.sites import cuda_data, maps
+from accfort.targets.sites.structs import fill
 
 # Straight code that runs once a launch is not worth the optimizer's time.
 GLUE = "nounwind uwtable noinline optnone"
 _ENDLESS = str(2**31 - 1)  # the last extent that stands for an assumed size
-
-
-def fill(
-    writer: FunctionWriter, struct: str, address: str, at: int = 0, /, **fields: str | int
-) -> None:
-    """A field that is given as `ptr …` is an address, and any other a 64-bit integer."""
-    for name, value in fields.items():
-        type, _, own = str(value).rpartition(" ")
-        offset = at + runtime.STRUCTS[struct].offsets[name.rstrip("_")]
-        writer.put(type or "i64", own, address, offset)
-
-
-def clause_fields(
-    module: ModuleWriter, name: str, location: Location, flags: tuple[str, ...]
-) -> str:
-    text = module.string(name.encode("latin-1", "replace"))
-    bits = sum((runtime.MAP_FLAGS | runtime.CUDA_FLAGS)[flag] for flag in set(flags))
-    return structure(f"ptr {text}", module.place_fields(location), f"i64 {bits}")
 
 
 def define_site(
@@ -50,7 +32,7 @@ def define_site(
         **shared,
         **dict.fromkeys((acc.Bounds, acc.Privatize), lambda writer, op: None),
         # Until the request, a map is its variable.
-        **dict.fromkeys((acc.MapInfo, acc.UseDevice), lambda w, op: w.values.get(op.var_ptr)),
+        acc.MapInfo: lambda writer, op: writer.values[op.var_ptr],
         fir.HostValue: own.value,
         fir.HostVariable: own.variable,
         **cuda_data.HANDLERS,
@@ -151,7 +133,7 @@ class _Site:
                 is_alone = writer.let(f"icmp eq i64 {neighbour}, 0")
                 strides.append(writer.select(is_alone, "i64", packed, distance))
         box = BoxParts(address, size, tuple(lowers), tuple(extents), tuple(strides) or None)
-        return box if op.type is type else _in_descriptor(writer, box, type)
+        return box if op.type is type else descriptors.temporary(writer, box, type)
 
     def rebind(self, writer: FunctionWriter, op: acc.Rebind) -> None:
         variable, box = variable_of(op.variable), writer.box(op.variable)
@@ -162,16 +144,11 @@ class _Site:
         descriptors.store(writer, box, address, facts.stand_in(variable))
 
 
-def _in_descriptor(writer: FunctionWriter, box: BoxParts, type: Box) -> str:
-    address = writer.stack(descriptor.size(type))
-    descriptors.store(writer, box, address, type)
-    return address
-
-
 def _request(writer: FunctionWriter, op: acc.Request) -> None:
-    size = runtime.STRUCTS["map"].size
-    maps = writer.stack(size * len(op.data_operands))
-    boxes = [_map(writer, item, maps, size * i) for i, item in enumerate(op.data_operands)]
+    struct = runtime.STRUCTS["map"]
+    items = [item for item in op.data_operands if isinstance(item, acc.MapInfo)]
+    table = writer.stack(struct.size * len(items))
+    variables = [maps.write(writer, item, table, struct.size * i) for i, item in enumerate(items)]
     waits = writer.stack(8 * len(op.wait))
     for position, queue in enumerate(op.wait):
         writer.put("i64", writer.wide(queue), waits, 8 * position)
@@ -187,81 +164,11 @@ def _request(writer: FunctionWriter, op: acc.Request) -> None:
         wait_count=runtime.WAIT_ALL if op.wait_only else len(op.wait),
         waits=f"ptr {waits}",
         wait_device=writer.wide(op.wait_devnum) if op.wait_devnum else runtime.NO_DEVICE_NUM,
-        map_count=len(op.data_operands),
-        maps=f"ptr {maps}",
+        map_count=len(items),
+        maps=f"ptr {table}",
     )
     stream = [writer.typed(op.stream)] if op.stream else []
     control.call_runtime(writer, op.action, [f"ptr {directive}", *stream], "void")
-    for position, (item, box) in enumerate(zip(op.data_operands, boxes, strict=True)):
-        device = writer.get("ptr", maps, size * position + runtime.STRUCTS["map"].offsets["device"])
-        moved, type = replace(box, address=device), types.box_of(item.type)
-        if type is None:
-            writer.values[item] = device
-        else:
-            writer.values[item] = (
-                moved if item.type is type else _in_descriptor(writer, moved, type)
-            )
-
-
-def _map(writer: FunctionWriter, item: Value, maps: str, start: int) -> BoxParts:
-    assert isinstance(item, acc.MapInfo | acc.UseDevice)
-    type, variable = types.box_of(item.type), variable_of(item)
-    storage, storage_size = "null", 0
-    if type is not None and types.is_descriptor_storage(item.type):
-        storage, storage_size = writer.scalar(item.var_ptr), descriptor.size(type)
-        box = descriptors.load(writer, descriptors.readable(writer, storage, storage_size), type)
-    else:
-        box = writer.box(item.var_ptr)
-    if item.var_ptr_ptr is not None and (own := types.box_of(item.var_ptr_ptr.type)):
-        storage, storage_size = writer.scalar(item.var_ptr_ptr), descriptor.size(own)
-    flags = item.map_flags if isinstance(item, acc.MapInfo) else item.modifiers
-    flags += ("unmodified",) if item.unmodified else ()
-    rank, size = len(box.extents), box.size
-    if variable is not None and variable.assumed_size and not item.bounds:
-        rank, size = 0, writer.scalar(item.size) if isinstance(item, acc.MapInfo) else "-1"
-    bounds = _bounds(writer, box, item.bounds) if rank else "null"
-    clause = writer.module.constant(_clause(writer.module, item, flags))
-    fill(
-        writer,
-        "map",
-        maps,
-        start,
-        clause=f"ptr {clause}",
-        base=f"ptr {box.address}",
-        element_size=size,
-        rank=rank,
-        bounds=f"ptr {bounds}",
-        descriptor=f"ptr {storage}",
-        descriptor_size=storage_size,
-        device=f"ptr {box.address}",
-    )
-    return box
-
-
-def _clause(module: ModuleWriter, item: acc.MapInfo | acc.UseDevice, flags: tuple[str, ...]) -> str:
-    if not item.members:
-        return clause_fields(module, item.name, item.location, flags)
-    rows = []
-    for row in members.table(item.name, item.type, item.members, module.symbols):
-        name = module.string(row.name.encode("latin-1", "replace")) if row else "null"
-        numbers = row[1:] if row else [0] * (len(members.Row._fields) - 1)
-        rows.append(structure(f"ptr {name}", *(f"i64 {number}" for number in numbers)))
-    return structure(clause_fields(module, item.name, item.location, (*flags, "members")), *rows)
-
-
-def _bounds(writer: FunctionWriter, box: BoxParts, section: list[Value]) -> str:
-    size = runtime.STRUCTS["bound"].size
-    bounds = writer.stack(size * len(box.extents))
-    for dimension, stride in enumerate(writer.strides(box)):
-        extent = box.extents[dimension]
-        fields = {"lower": "0", "upper": writer.subtract(extent, "1"), "step": "1"}
-        fields |= {"extent": extent, "stride": stride, "start": box.lowers[dimension]}
-        if section and isinstance(own := section[dimension], acc.Bounds):
-            given = zip(
-                ("lower", "upper", "step", "start", "extent"),
-                (own.lowerbound, own.upperbound, own.step, own.start_idx, own.source_extent),
-                strict=True,
-            )
-            fields |= {name: writer.scalar(value) for name, value in given if value}
-        fill(writer, "bound", bounds, size * dimension, **fields)
-    return bounds
+    for position, (item, variable) in enumerate(zip(items, variables, strict=True)):
+        device = writer.get("ptr", table, struct.size * position + struct.offsets["device"])
+        writer.values[item] = maps.on_device(writer, item, replace(variable, address=device))
