@@ -38,7 +38,7 @@ PARTS = (
     Part("sanitizer", ("sanitizer/",)),
     Part(
         "core",
-        ("core/", "data/", "devices/cpu/", "openmp/", "profile/"),
+        ("core/", "data/", "devices/cpu/", "openmp/", "profile/", "system/"),
         wants=(EVERY_PART, "accfort_gpu_is_optional"),
     ),
 )

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 static char root[] = "/tmp/accfort-quota-XXXXXX";
 

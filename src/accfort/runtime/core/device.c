@@ -7,11 +7,11 @@
 #include "core/checker.h"
 #include "core/errors.h"
 #include "core/gpu_part.h"
-#include "core/neighbours.h"
 #include "core/registry.h"
-#include "core/settings.h"
 #include "openmp/target.h"
 #include "profile/profile.h"
+#include "system/neighbours.h"
+#include "system/settings.h"
 
 enum { MULTICORE, HOST, DISCRETE, SIMT, NVIDIA };
 

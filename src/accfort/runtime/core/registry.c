@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "core/errors.h"
-#include "core/processor.h"
+#include "system/processor.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static accfort_global **globals;

@@ -4,7 +4,7 @@
 
 #include "core/errors.h"
 #include "core/gpu_part.h"
-#include "core/neighbours.h"
+#include "system/neighbours.h"
 
 /* Address space only: pages are not backed until a kernel reaches them. */
 #define LEAST_STACK ((size_t)64 << 20)

@@ -1,6 +1,6 @@
 #include "openmp/target.h"
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 static accfort_place first;
 

@@ -3,7 +3,7 @@
 
 #include <stdarg.h>
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 static int64_t wanted;
 

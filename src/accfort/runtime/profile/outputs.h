@@ -2,8 +2,8 @@
 #ifndef AFRT_PROFILE_OUTPUTS_H
 #define AFRT_PROFILE_OUTPUTS_H
 
-#include "core/neighbours.h"
 #include "profile/profile.h"
+#include "system/neighbours.h"
 
 #include <stdio.h>
 #pragma GCC visibility push(hidden)

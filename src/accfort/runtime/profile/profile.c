@@ -1,11 +1,11 @@
 /* Turns what the runtime does into work, and hands that to the outputs that are on. */
-#include "core/clock.h"
-#include "core/neighbours.h"
 #include "profile/outputs.h"
+#include "system/clock.h"
+#include "system/neighbours.h"
 
 #include <limits.h>
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 typedef struct usage {
     struct usage *next;

@@ -3,8 +3,8 @@
  * gfortran's -fsanitize=thread puts a call before each access. The driver renames those, and the
  * calls of library routines that move data, to accfort_hook_NAME; driver/objects/sanitize.py lists them.
  * So a link needs no option, and a real ThreadSanitizer is left alone. */
-#include "core/processor.h"
 #include "sanitizer/host.h"
+#include "system/processor.h"
 
 static const afrt_checker_ops ops = {
     .allocated = afrt_check_allocated,

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/neighbours.h"
+#include "system/neighbours.h"
 
 static const char *const kinds[] = {
     "stale-host-read", "stale-device-read", "uninitialized-device-read", "out-of-bounds",

@@ -3,10 +3,10 @@
 #include "core/checker.h"
 #include "core/errors.h"
 #include "core/gpu_part.h"
-#include "core/processor.h"
-#include "core/settings.h"
 #include "devices/cpu/device.h"
 #include "profile/profile.h"
+#include "system/processor.h"
+#include "system/settings.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "core/checker.h"
-#include "core/clock.h"
 #include "core/errors.h"
-#include "core/neighbours.h"
-#include "core/processor.h"
-#include "core/settings.h"
 #include "core/thread.h"
+#include "system/clock.h"
+#include "system/neighbours.h"
+#include "system/processor.h"
+#include "system/settings.h"
 
 enum {
     /* With less than this to do, a thread saves less time than it takes to start and join. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 /* Automatic arrays in device routines come from it, and the driver's 8 MiB serves few threads. */
 #define DEFAULT_HEAP ((size_t)128 << 20)

@@ -2,7 +2,7 @@
 #include "devices/nvidia/nvidia.h"
 
 #include "core/registry.h"
-#include "core/settings.h"
+#include "system/settings.h"
 
 #define DEFAULT_OUTPUT ((size_t)16 << 20)
 

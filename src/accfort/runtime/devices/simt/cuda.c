@@ -1,7 +1,7 @@
 /* CUDA's streams, events and memory on the device simt. */
 #include "core/checker.h"
-#include "core/clock.h"
 #include "cudafor/cuda_device.h"
+#include "system/clock.h"
 
 #include "cudafor/cuda_attributes.h"
 #include "devices/cpu/device.h"

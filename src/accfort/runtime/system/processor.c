@@ -1,4 +1,4 @@
-#include "core/processor.h"
+#include "system/processor.h"
 
 #if defined(__x86_64__)
 

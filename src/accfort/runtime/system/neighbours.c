@@ -1,4 +1,4 @@
-#include "core/neighbours.h"
+#include "system/neighbours.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/settings.h"
+#include "system/settings.h"
 
 typedef struct {
     cpu_set_t parts[8]; /* one holds only 1024 processors */

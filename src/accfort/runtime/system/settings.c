@@ -1,4 +1,4 @@
-#include "core/settings.h"
+#include "system/settings.h"
 
 #include <ctype.h>
 #include <errno.h>
