@@ -32,9 +32,8 @@ from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, cuf, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.ir.types import BYTES, I1, I8, I64, Array, Ref, is_simple
-from accfort.passes.acc import map_info
+from accfort.passes.acc import cuda_sites, map_info
 from accfort.passes.context import PassContext
-from accfort.passes.cuda import sites as cuda_sites
 from accfort.passes.rewriting import kernel_builder
 
 _ACTIONS: dict[type[Op], str] = {
