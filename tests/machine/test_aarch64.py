@@ -67,7 +67,8 @@ def emulate(run, cross_compiler):
     def folder_of(library):
         return Path(os.path.normpath(ask(cross_compiler, f"-print-file-name={library}"))).parent
 
-    root, libraries = folder_of("ld-linux-aarch64.so.1").parent, folder_of("libgfortran.so.5")
+    root = folder_of("ld-linux-aarch64.so.1").parent
+    libraries = f"{folder_of('libgfortran.so.5')}:{folder_of('libgcc_s.so.1')}"
     qemu = (installed(EMULATORS), "-L", root, "-E", f"LD_LIBRARY_PATH={libraries}")
     return lambda cpu, **keywords: run(*qemu, "-cpu", cpu, "a.out", **keywords)
 
