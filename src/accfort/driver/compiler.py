@@ -65,6 +65,7 @@ class _File:
             report,
             Layout(job.conventions),
             cpu=job.code.cpu,
+            gpu=job.code.gpu,
             imported=self.body_of,
             permissive=job.dialect.permissive,
             sanitize=job.sanitize,

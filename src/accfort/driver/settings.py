@@ -149,7 +149,7 @@ def _with_targets(code: CodeSettings, request: Request, source: Source) -> CodeS
     return replace(
         code,
         targets=frozenset(targets),
-        gpu_architecture=gpu_settings.architecture(settings),
+        gpu_architecture=gpu_settings.architecture(settings, list(code.gpu.ptx_versions)),
         libdevice=libdevice,
         contract=code.contract and "nofma" not in settings,
         fuse=code.fuse and "nofma" not in settings,

@@ -80,7 +80,7 @@ class Cpu(Machine):
     requested_vector_bits: int | None = None  # -mprefer-vector-width
     vector_registers: int
     vector_abi: str  # the letter in the names of libmvec's functions of that width
-    lanes: int  # what vectorizing divides a loop's cost by
+    lanes: int  # of real(8): what vectorizing divides a loop's cost by
     has_cheap_masks: bool = False  # one masked vector beats a row's last scalar iterations
     has_slow_gathers: bool = False  # slower than a load for each lane
 

@@ -11,7 +11,7 @@ NO_LIBDEVICE = (
     "GPU code needs NVIDIA's libdevice, which was not found; install accfort's 'nvidia' extra, "
     "or set CUDA_HOME to a CUDA toolkit"
 )
-_ARCHITECTURES = (70, 72, 75, 80, 86, 87, 89, 90, 100, 120)
+_OLDEST = 70  # known here, since a plain file's compile does not load the machine's record
 _HONOURED = ("nofma", "lineinfo", "debug")
 # nvfortran's settings that change no result here: the default, or advice to its code generator.
 _HARMLESS = (
@@ -31,8 +31,8 @@ def _capability(setting: str) -> int | None:
 
 def check_gpu_setting(setting: str) -> None:
     capability = _capability(setting)
-    if capability is not None and capability < _ARCHITECTURES[0]:
-        raise Failure(f"'-gpu={setting}' is too old a GPU; the oldest is cc{_ARCHITECTURES[0]}")
+    if capability is not None and capability < _OLDEST:
+        raise Failure(f"'-gpu={setting}' is too old a GPU; the oldest is cc{_OLDEST}")
     is_known = setting in (*_HONOURED, *_HARMLESS, *MEMORY_MODES) or setting.startswith(
         _HARMLESS_PREFIXES
     )
@@ -40,10 +40,10 @@ def check_gpu_setting(setting: str) -> None:
         raise Failure(f"'-gpu={setting}' is not supported; leave it out")
 
 
-def architecture(settings: list[str]) -> int:
+def architecture(settings: list[str], supported: list[int]) -> int:
     """PTX for the oldest that is named also runs on the others."""
-    oldest = min(filter(None, map(_capability, settings)), default=_ARCHITECTURES[0])
-    return max(known for known in _ARCHITECTURES if known <= oldest)
+    oldest = min(filter(None, map(_capability, settings)), default=_OLDEST)
+    return max(known for known in supported if known <= oldest)
 
 
 def find_libdevice() -> str | None:

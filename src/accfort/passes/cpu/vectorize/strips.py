@@ -30,7 +30,6 @@ _ONE_SWEEP = 1024  # where no second loop comes back for what the first left in 
 _STRIDED = 16  # where each lane keeps a line of each array in the first cache
 _CACHE_SHARE = 1 / 4  # of the second cache, for the private arrays
 _MOST_BYTES = 4 << 20  # of all lanes' private arrays, unless one lane's are larger
-_WHOLE_VECTORS = 8  # lanes
 _LONGEST_RECOMPUTED = 32  # ops in a chain
 # LLVM gives up on a loop with very many branches, and spills its masks before that.
 _MOST_IN_ONE_LOOP = 120  # loads, stores and branches
@@ -109,9 +108,10 @@ class Strips:
             count = sizing.maximum(invariants.copy(op.count), 0)
             size = sizing.plus(size, sizing.times(count, self.layout.size(op.type.target)))
         builder.move(*sizing.region.take_ops())
-        wanted = builder.binary("andi", builder.plus(trips, _WHOLE_VECTORS - 1), -_WHOLE_VECTORS)
+        vector = 2 * self.cpu.lanes  # of real(4)
+        wanted = builder.binary("andi", builder.plus(trips, vector - 1), -vector)
         fitting = builder.maximum(builder.divide(_MOST_BYTES, size), 1)
-        whole = builder.binary("andi", fitting, -_WHOLE_VECTORS)
+        whole = builder.binary("andi", fitting, -vector)
         fitting = builder.select(builder.compare("eq", whole, 0), fitting, whole)
         return builder.minimum(builder.minimum(wanted, fitting), self.width)
 
