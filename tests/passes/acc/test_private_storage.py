@@ -1,9 +1,20 @@
 """Each field of acc.privatize and of its map decides the memory of a private copy."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from accfort.ir.dialects import acc
+from accfort.passes.acc import copies
+from accfort.passes.rewriting.private_storage import levels_at
+
+PROGRAMS = sorted((Path(__file__).parents[2] / "programs").glob("*/*.f90"))
+WITH_CLAUSES = [
+    path
+    for path in PROGRAMS
+    if re.search(rb"\A(?!.*(expect-compile-error|flags:)).*private *\(", path.read_bytes(), re.S)
+]
 SOURCE = """subroutine s(a, n, text)
   real :: a(n), fixed(100), work(n)
   character(*) :: text
@@ -119,3 +130,19 @@ def test_no_copy_is_made_without_storage(generated, stage):
 def test_the_levels_follow_a_loop_that_is_given_lanes(generated):
     assert "levels(gang) " in generated("host", "fixed", levels="gang")
     assert "gpu.shared" not in generated("gpu", "fixed", levels="gang")
+
+
+@pytest.mark.parametrize("path", WITH_CLAUSES, ids=lambda path: path.stem)
+def test_no_pass_leaves_the_levels_behind(path, in_process, monkeypatch):
+    """On a GPU, threads would then share a copy that each should have."""
+    stale, made = [], copies.Recipes.__init__
+
+    def checking(recipes, module):
+        for owner in module.body.all(acc.Replicating):
+            stored = (clause for clause in owner.replicas() if clause.storage)
+            stale.extend(c.name for c in stored if c.storage.levels != levels_at(owner))
+        made(recipes, module)
+
+    monkeypatch.setattr(copies.Recipes, "__init__", checking)
+    in_process("accfort", "-w", "-acc=simt", "-emit=gpu", path, "-o", "out.mlir")
+    assert not stale
