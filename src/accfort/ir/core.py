@@ -171,14 +171,6 @@ class Region:
             sibling._position = position
         return True
 
-    def uses(self) -> dict[Value, list[Op]]:
-        """The users in this region of each value, in order of first use."""
-        users: dict[Value, list[Op]] = {}
-        for op in self.walk():
-            for operand in op.operands():
-                users.setdefault(operand, []).append(op)
-        return users
-
     def used_values(self) -> KeysView[Value]:
         """The operands of all ops at any depth, in order of first use."""
         return {operand: None for op in self.walk() for operand in op.operands()}.keys()

@@ -95,7 +95,6 @@ class _Mapper:
     def __init__(self, function: fir.Function, layout: Layout) -> None:
         self.function = function
         self.layout = layout
-        self.uses = function.body.uses()
 
     def convert(self) -> None:
         ops = self.function.body.walk()
@@ -138,11 +137,11 @@ class _Mapper:
         )
 
     def exits(self, entry: Value) -> list[acc.Exit]:
-        return [user for user in self.uses.get(entry, ()) if isinstance(user, acc.Exit)]
+        return [user for user in entry.users() if isinstance(user, acc.Exit)]
 
     def flags(self, entry: acc.Entry) -> set[str]:
         flags = {flag for op in [entry, *self.exits(entry)] for flag in _OP_FLAGS.get(type(op), ())}
-        for directive in self.uses.get(entry, ()):
+        for directive in entry.users():
             if not isinstance(directive, acc.Directive):
                 continue
             if isinstance(entry, acc.Copyin | acc.Create) and self.is_copied_out(entry, directive):
@@ -199,7 +198,7 @@ class _Mapper:
         return self.function.role == "host" and not is_inside
 
     def wrap(self, storage: acc.Privatize) -> None:
-        users = self.uses.get(storage, [])
+        users = storage.users()
         held = types.element_type(storage.holds)
         element = None if storage.element_size else self.layout.static_size(held)
         if any(isinstance(user, acc.MapInfo) for user in users):

@@ -49,9 +49,8 @@ def _watch_variables(compute: acc.Compute, maps: list[acc.MapInfo], by_callees: 
         if isinstance(item.var_ptr, fir.HostVariable) and item.var_ptr.guard == "associated"
         if types.is_descriptor_storage(item.type)
     ]
-    uses = compute.body.uses() if pointers else {}
     for item, variable in pointers:
-        writers = _writers(compute, item, uses)
+        writers = _writers(compute, item)
         calls = compute.body.all(fir.Call) if variable.uniq_name in by_callees else []
         if not writers and not calls:
             continue
@@ -73,13 +72,13 @@ def _watch_declared(compute: acc.Compute) -> None:
     compute.data_operands.append(builder.add(watch))
 
 
-def _writers(compute: acc.Compute, pointer: Value, uses: dict[Value, list[Op]]) -> list[Op]:
-    users = uses.get(pointer, [])
+def _writers(compute: acc.Compute, pointer: Value) -> list[Op]:
+    users = compute.body.users_of(pointer)
     found: list[Op] = []
     for op in users:
         if isinstance(op, acc.Firstprivate) and op.last and isinstance(compute, acc.Parallel):
             # Each gang has a last value, also one in which no iteration has assigned it.
-            found += [own for own in _writers(compute, op, uses) if isinstance(own, fir.Store)]
+            found += [own for own in _writers(compute, op) if isinstance(own, fir.Store)]
         elif _assigns(op, pointer) and not _is_scratch(op, users):
             found.append(op)
     return found

@@ -109,7 +109,7 @@ class Splitter:
             if op in self.facts.collective:
                 self.import_values(op.operands(), [op], Builder.before(op), None)
         for phase in reversed(self.phases):  # so that what is copied is still as it was written
-            outside = list(phase.body.live_ins())
+            outside = phase.body.live_ins()
             self.import_values(outside, phase.body.walk(), Builder(Region()), phase)
         for phase in self.phases:
             cells = [cell for cell in phase.body.live_ins() if cell in self.facts.cells]

@@ -213,7 +213,7 @@ class _Flattener:
         cells: dict[Value, Value] = {}
         for guard in reversed(self.guards):  # so that what is copied is still as it was written
             builder, copies = Builder(Region(), guard.location), dict[Value, Value]()
-            pending = list(guard.then.live_ins())
+            pending = guard.then.live_ins()
             while pending:
                 value = pending[-1]
                 if value in copies or not isinstance(value, Op) or value not in homes:
