@@ -40,7 +40,7 @@ def test_program(sources, flags, in_process):
         for stage in ("mapped", "host", "llvm"):
             steps = [step for step in pipeline.PIPELINE if step.stage == stage]
             for each in (module, reread):
-                context = PassContext(permissive="-facc-permissive" in flags)
+                context = PassContext(permissive="-fno-acc-permissive" not in flags)
                 pipeline.run_passes(each, steps, context)
             text = print_module(module)
             assert print_module(reread) == text, stage

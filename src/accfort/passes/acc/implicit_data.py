@@ -84,7 +84,7 @@ class _Region:
         self.compute = compute
         self.report = context.report
         self.default = constructs.visible_default(compute)
-        self.permissive = context.permissive
+        self.permissive, self.sanitize = context.permissive, context.sanitize
         self.writes = memory.Writes(compute.body)
         self.has_loops = bool(constructs.directly_nested_loops(compute.body))
         indices = {store.address: None for store in compute.body.all(fir.Store) if store.index}
@@ -189,7 +189,8 @@ class _Region:
             f"'{variable.name}' is in no clause, so other compilers may lose what is accumulated "
             f"in it; add {remedy}",
         )
-        return True
+        # The checker names a reduction among gangs as a race, and any other sum as lost.
+        return not self.sanitize or (operator is not None and not is_one_gang)
 
     def is_reduced_for_local_use(self, variable: fir.Variable, users: list[Op]) -> bool:
         """Whether each iteration of an outer loop starts the total afresh, so none may share it."""
