@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from accfort.fortran.modfile.metadata import MAGIC, Facts
+from accfort.fortran.modfile.metadata import MAGIC, Metadata
 
 PROGRAM = """\
 module kit
@@ -183,7 +183,7 @@ def test_a_file_that_moves_device_data_needs_the_option(accfort, write):
 
 
 def test_facts_of_the_first_version_are_read():
-    facts = Facts.decode(MAGIC + b'{"declares":[["m","a","create"]],"routines":[],"version":1}')
+    facts = Metadata.decode(MAGIC + b'{"declares":[["m","a","create"]],"routines":[],"version":1}')
     assert (facts.declares, facts.cuda_data) == ({("m", "a"): "create"}, {})
 
 

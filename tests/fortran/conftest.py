@@ -45,7 +45,7 @@ def refusal(parse):
     def refusal(text, **options):
         with pytest.raises(CompileError) as caught:
             program = parse(text, **options)
-            program.module_facts()
+            program.module_metadata()
             for unit in program.units:
                 _ = unit.declares, unit.skeleton()
                 if unit.procedure and unit.procedure.routine:

@@ -1,4 +1,4 @@
-"""Directives: their clauses, the constructs that they form, and the facts that they leave."""
+"""Directives: their clauses, the constructs that they form, and the metadata that they leave."""
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -6,7 +6,7 @@ from hypothesis import strategies as some
 
 from accfort.diagnostics import CompileError
 from accfort.fortran.modfile.gzip_comment import write_comment
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.semantics.kinds import describe
 from accfort.fortran.semantics.symbols import Routine
 from accfort.fortran.statements.tree import Construct
@@ -267,7 +267,7 @@ LIBRARY = """
       end subroutine
     end module
 """
-FACTS = Facts(
+FACTS = Metadata(
     {
         ("library", "named"): Routine("worker"),
         ("library", "own"): Routine("gang", 2, "Own", bind_is_string=True),
@@ -279,7 +279,11 @@ FACTS = Facts(
 
 def test_facts_are_gathered_and_carried_forward(parse):
     program = parse(LIBRARY + "module user\nuse library, only: plain\nend\nmodule other\nend")
-    assert program.module_facts() == {"library.mod": FACTS, "user.mod": FACTS, "other.mod": Facts()}
+    assert program.module_metadata() == {
+        "library.mod": FACTS,
+        "user.mod": FACTS,
+        "other.mod": Metadata(),
+    }
 
 
 def test_facts_come_back_from_a_module_file(parse, run, write, tmp_path):
@@ -287,7 +291,7 @@ def test_facts_come_back_from_a_module_file(parse, run, write, tmp_path):
     write_comment(str(tmp_path / "library.mod"), FACTS.encode())
     program = parse("module user\nuse library\nend")
     scope = program.units[0].scope
-    assert program.module_facts() == {"user.mod": FACTS}
+    assert program.module_metadata() == {"user.mod": FACTS}
     assert [scope.lookup(name).declare for name in ("table", "u")] == ["create", "copyin"]
     assert scope.lookup("outside").routine == Routine("vector", nohost=True)
     assert [member.name for member in scope.common_block("shared").members] == ["u", "v"]
@@ -300,7 +304,7 @@ def test_a_separate_procedure_is_the_routine_that_its_interface_says(parse, run,
     submodule = "submodule (m) s\ncontains\nmodule procedure f\nend\nend\n"
     assert parse(module + submodule).units[-1].procedure.routine == Routine("vector")
     run("gfortran", "-fsyntax-only", write("m.f90", module))
-    write_comment(str(tmp_path / "m.smod"), parse(module).module_facts()["m.smod"].encode())
+    write_comment(str(tmp_path / "m.smod"), parse(module).module_metadata()["m.smod"].encode())
     assert parse(submodule).units[-1].procedure.routine == Routine("vector")
 
 
@@ -426,7 +430,7 @@ def test_damaged_source_is_read_or_refused_with_a_place(edits, parse):
         text = text[:start] + piece + text[start + length :]
     try:
         program = parse(text)
-        program.module_facts()
+        program.module_metadata()
         for found in program.units:
             assert all(item.first <= item.last for item in found.skeleton() + found.declares)
     except CompileError as error:

@@ -14,7 +14,7 @@ from accfort.diagnostics import CompileError, Location
 from accfort.fortran.intrinsics.c_types import C_FUNPTR, C_PTR
 from accfort.fortran.modfile.gzip_comment import write_comment
 from accfort.fortran.modfile.library import ModuleLibrary
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.semantics.expressions import (
     ArrayRef,
     Binary,
@@ -725,7 +725,7 @@ def test_mpi(name):
     assert len(read_everything(module)) > 2000
 
 
-# ---- Facts
+# ---- Metadata
 
 
 @pytest.fixture
@@ -733,7 +733,7 @@ def copied(folder, tmp_path):
     return Path(shutil.copytree(folder, tmp_path / "copy"))
 
 
-FACTS = Facts(
+FACTS = Metadata(
     routines={("routines", "sweep"): Routine("vector"), ("", "outside"): Routine(nohost=True)},
     declares={("store", "gain"): "copyin", ("/", "sizes"): "create"},
 )
@@ -746,8 +746,8 @@ def test_facts_reach_symbols_whichever_file_made_them(copied, symbols_first):
     facade = library.find("facade", HERE)
     if symbols_first:
         assert facade.lookup("sweep").routine is facade.lookup("gain").declare is None
-    assert library.find("routines", HERE).facts == FACTS
-    assert not facade.facts
+    assert library.find("routines", HERE).metadata == FACTS
+    assert not facade.metadata
     assert facade.lookup("sweep").routine == Routine("vector")
     assert facade.lookup("outside").routine == Routine(nohost=True)
     declares = [facade.lookup(name).declare for name in ("gain", "n2", "field")]
@@ -798,7 +798,7 @@ def test_any_missing_line_is_harmless_or_reported(copied):
 
 def test_damaged_facts(copied):
     write_comment(copied / "store.mod", FACTS.encode()[:-5])
-    with pytest.raises(CompileError, match=r"store\.mod' has damaged OpenACC facts"):
+    with pytest.raises(CompileError, match=r"store\.mod' has damaged OpenACC metadata"):
         library_of(copied).find("store", HERE)
 
 

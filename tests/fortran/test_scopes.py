@@ -590,7 +590,7 @@ def test_submodules(is_compiled, parse, run, write):
         "shapes.middle",
     ]
     assert program.definition(leaf.scope.host_symbol("draw")) is draw
-    assert "shapes@leaf.smod" in program.module_facts()
+    assert "shapes@leaf.smod" in program.module_metadata()
     assert helper.procedure.module == "shapes.leaf"
 
 
@@ -599,4 +599,4 @@ def test_submodule_symbols_and_files_are_gfortrans(parse, run, write, tmp_path):
     program = parse(PARENT + CHILD)
     ours = {f"__{u.procedure.module}_MOD_{u.name}" for u in program.units if u.procedure}
     assert ours == set(re.findall(r"(?i) t (\S+)", run("nm", "all.o").stdout))
-    assert set(program.module_facts()) == {path.name for path in tmp_path.glob("*mod")}
+    assert set(program.module_metadata()) == {path.name for path in tmp_path.glob("*mod")}

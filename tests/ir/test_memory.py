@@ -19,7 +19,7 @@ def test_an_op_that_declares_no_effects_touches_everything():
         OPERANDS = OPERAND_LISTS = REGIONS = ()
 
     builder = Builder(Region())
-    own = builder.cell(builder.constant(0, I32))
+    own = builder.temporary(builder.constant(0, I32))
     inner = Region()
     Builder(inner).add(Unknown())
     assert memory.Writes(inner).may_change(own)

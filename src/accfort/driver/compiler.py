@@ -102,10 +102,10 @@ class _File:
     def module_comments(self) -> dict[str, bytes]:
         return {
             name: replace(
-                facts, bodies=inlining.packed(self.job, name, self.context.exported)
+                metadata, bodies=inlining.packed(self.job, name, self.context.exported)
             ).encode()
-            for name, facts in self.program.module_facts().items()
-            if facts
+            for name, metadata in self.program.module_metadata().items()
+            if metadata
         }
 
     def host(self) -> HostSource:

@@ -38,4 +38,4 @@ def bind_stubs(invocation: Invocation, path: str) -> None:
     """
     called = map(_STUB.fullmatch, undefined_symbols(read_bytes(path)))
     if renames := [f"--redefine-sym={name[0]}={name[1]}_" for name in called if name]:
-        invocation.runner.run([invocation.runtime.fact("objcopy"), *renames, path])
+        invocation.runner.run([invocation.runtime.setting("objcopy"), *renames, path])

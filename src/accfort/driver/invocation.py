@@ -44,7 +44,7 @@ class Invocation:
 
     @property
     def intrinsic_folders(self) -> list[str]:
-        gfortrans = self.runtime.fact("intrinsic_modules")
+        gfortrans = self.runtime.setting("intrinsic_modules")
         return [self.runtime.modules, *self.request.every("intrinsic"), gfortrans]
 
     def include_folders(self, own_folder: str) -> list[str]:

@@ -55,13 +55,13 @@ def _run(invocation: Invocation, words: list[str], output: str) -> None:
 
 def foreign_link_flags(runtime: Runtime) -> list[str]:
     """What another compiler's driver needs after the objects."""
-    library = runtime.fact("libgfortran")
+    library = runtime.setting("libgfortran")
     folder = [f"-L{os.path.normpath(os.path.dirname(library))}"] if os.path.isabs(library) else []
     return [*_runtime_flags(runtime, program=False), *folder, "-lgfortran", "-lm"]
 
 
 def _runtime_flags(runtime: Runtime, *, program: bool) -> list[str]:
-    vector_math = ["-lmvec"] if runtime.fact("vector_functions") else []
+    vector_math = ["-lmvec"] if runtime.setting("vector_functions") else []
     libraries = [*vector_math, "-lm", "-lpthread", "-ldl"]
     # In a shared library, this option would bind every other symbol locally.
     exports = ["-Xlinker", f"--dynamic-list={runtime.exports}"] if program else []

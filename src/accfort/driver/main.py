@@ -95,8 +95,8 @@ def _run(arguments: list[str], workspace: Workspace) -> None:
         _ask_gfortran(request, gfortran, quiet)
     else:
         runtime = _built_runtime(gfortran, quiet)
-        if runtime.fact("architecture") == "aarch64":
-            arm_names.respell(request, runtime.fact("version"))
+        if runtime.setting("architecture") == "aarch64":
+            arm_names.respell(request, runtime.setting("version"))
         _build(Invocation(request, workspace, runner, gfortran, runtime))
 
 

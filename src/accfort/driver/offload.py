@@ -60,7 +60,7 @@ def compile_with_directives(
     if joined:
         host, result = result, workspace.new_path("joined.o")
         invocation.runner.run(
-            [invocation.runtime.fact("linker"), "-r", "-o", result, host, *joined]
+            [invocation.runtime.setting("linker"), "-r", "-o", result, host, *joined]
         )
     data = bind_private_procedures(read_bytes(result))
     if compiled.cuda_types:

@@ -26,8 +26,8 @@ _BOUNDS_CHECKS = {"bounds": True, "all": True, "no-bounds": False, "no-all": Fal
 
 def job_for(invocation: Invocation, source: Source, text: str) -> Job:
     request = invocation.request
-    vector_functions = frozenset(invocation.runtime.fact("vector_functions").split())
-    code = code_settings(request, invocation.runtime.fact("architecture"), vector_functions)
+    vector_functions = frozenset(invocation.runtime.setting("vector_functions").split())
+    code = code_settings(request, invocation.runtime.setting("architecture"), vector_functions)
     code = _with_targets(code, request, source)
     if code.strict or _HEEDS_EXCEPTIONS.search(text):  # libmvec promises nothing about them
         code = replace(code, strict=True, vector_functions=frozenset())
@@ -66,7 +66,7 @@ def dialect_of(invocation: Invocation, source: Source) -> Dialect:
         default_integer=_number(request, "integer") or 4,
         default_real=real or 4,
         default_double=_number(request, "double") or (16 if real else 8),
-        real_kinds=target.oldest_cpu(invocation.runtime.fact("architecture")).real_kinds,
+        real_kinds=target.oldest_cpu(invocation.runtime.setting("architecture")).real_kinds,
         real_promotions=_promotions(request, "real"),
         integer_promotions=_promotions(request, "integer"),
         initial_values=_initial_values(request),

@@ -33,7 +33,7 @@ class Runtime:
     def is_built(self) -> bool:
         return os.path.exists(self.facts)
 
-    def fact(self, name: str) -> str:
+    def setting(self, name: str) -> str:
         lines = os.fsdecode(read_bytes(self.facts)).splitlines()
         return dict(line.split("=", 1) for line in lines)[name]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from accfort.abi import facts, symbols
+from accfort.abi import host_operands, symbols
 from accfort.expand.editor import Editor
 from accfort.expand.site_block import SiteBlock, declaration
 from accfort.ir.dialects import fir
@@ -20,7 +20,7 @@ def surround(editor: Editor, block: SiteBlock) -> list[str]:
     body, presences = range(site.source[0] + 1, site.source[1]), {}
     for position, variable in enumerate(site.rebinds, block.count):
         assert isinstance(variable, fir.HostVariable)
-        box, name = facts.stand_in(variable), variable.name
+        box, name = host_operands.stand_in(variable), variable.name
         if "%" in name:
             name = f"{block.array}_{position}"
             _rename(editor, body, variable.name, name)

@@ -113,7 +113,7 @@ class _Rewriter:
                 if not self.program.source.statements[site.source[0]].is_directive:
                     self.editor.replace(site.source[0], "continue", None)  # a call that it makes
                 self.editor.insert_after(site.source[0], block.statements())
-            elif site.facts:
+            elif site.host_operands:
                 # Straight after the declarations, so as not to part an `!$omp` from its loop.
                 self.editor.insert_after(site.source[0] - 1, block.statements())
             else:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from accfort.abi import facts, symbols
-from accfort.abi.facts import Fact, Kind
+from accfort.abi import host_operands, symbols
+from accfort.abi.host_operands import Kind, Word
 from accfort.ir import types
 from accfort.ir.core import Value
 from accfort.ir.dialects import acc, fir
@@ -27,7 +27,7 @@ class SiteBlock:
         self.site = site
         self.file = file
         self.pure = "pure " * is_pure
-        self.places, self.count = facts.positions(site.facts)
+        self.places, self.count = host_operands.positions(site.host_operands)
         self.array = f"accfort_facts{site.function.rpartition('_')[2]}"
         self.interfaces: list[str] = []
         self.needs_address_function = False
@@ -43,9 +43,9 @@ class SiteBlock:
 
     def opening(self) -> list[str]:
         condition = self.site.condition
-        gathering = self.gather([fact for fact in self.site.facts if fact is not condition])
+        gathering = self.gather([fact for fact in self.site.host_operands if fact is not condition])
         if condition is not None:
-            is_true = f"{self.slot(self.places[condition][Fact(Kind.VALUE)])} /= 0"
+            is_true = f"{self.slot(self.places[condition][Word(Kind.VALUE)])} /= 0"
             gathering = [*self.gather([condition]), *_if(is_true, gathering)]
         return [
             "block",
@@ -76,11 +76,11 @@ class SiteBlock:
         described: list[tuple[str, list[str]]] = []
         for value in values:
             if isinstance(value, fir.HostValue) and (asked := _PRESENCE.fullmatch(value.text)):
-                slot = self.slot(self.places[value][Fact(Kind.VALUE)])
+                slot = self.slot(self.places[value][Word(Kind.VALUE)])
                 described.append((asked[1], [f"if (present(\0{asked[1]})) {slot} = 1"]))
                 continue
             if isinstance(value, fir.HostValue):
-                slot = self.slot(self.places[value][Fact(Kind.VALUE)])
+                slot = self.slot(self.places[value][Word(Kind.VALUE)])
                 lines.append(
                     f"if ({value.text}) {slot} = 1"
                     if value.type == I1
@@ -100,7 +100,7 @@ class SiteBlock:
         """A NUL after its parenthesis marks each intrinsic that is called."""
         name, places = variable.name, self.places[variable]
         if variable.real_descriptor:
-            position = places[Fact(Kind.DESCRIPTOR)]
+            position = places[Word(Kind.DESCRIPTOR)]
             box = types.box_of(variable.type)
             assert box is not None
             lines = [f"{self.slot(position)} = {self.locator(variable, box, position)}({name})"]
@@ -116,7 +116,7 @@ class SiteBlock:
             return f"{symbols.address_name(self.file)}({designator})"
         return f"loc(\0{designator})"
 
-    def shape(self, variable: fir.HostVariable, places: dict[Fact, int]) -> list[str]:
+    def shape(self, variable: fir.HostVariable, places: dict[Word, int]) -> list[str]:
         name = variable.name
         slots = {fact: self.slot(position) for fact, position in places.items()}
         if variable.any_rank:
@@ -125,9 +125,9 @@ class SiteBlock:
             quoted = text.replace('"', '""')
             return [
                 f'if (.not. is_contiguous(\0{name})) error stop "{quoted}"',
-                f"{slots[Fact(Kind.LOWER)]} = 1",
-                f"{slots[Fact(Kind.UPPER)]} = sizeof(\0{name})",
-                f"{slots[Fact(Kind.ADDRESS)]} = {_ANY_RANK_LOC}(\0{name})",
+                f"{slots[Word(Kind.LOWER)]} = 1",
+                f"{slots[Word(Kind.UPPER)]} = sizeof(\0{name})",
+                f"{slots[Word(Kind.ADDRESS)]} = {_ANY_RANK_LOC}(\0{name})",
             ]
         inquiries = {Kind.LOWER: "lbound", Kind.UPPER: "ubound"}
         lines = [
@@ -135,8 +135,8 @@ class SiteBlock:
             for fact, slot in slots.items()
             if fact.kind in inquiries
         ]
-        address, box = slots[Fact(Kind.ADDRESS)], types.box_of(variable.type)
-        rank, bits = types.rank_of(variable.type), slots.get(Fact(Kind.ELEMENT_BITS))
+        address, box = slots[Word(Kind.ADDRESS)], types.box_of(variable.type)
+        rank, bits = types.rank_of(variable.type), slots.get(Word(Kind.ELEMENT_BITS))
         # gfortran 12 crashes on the storage size of a whole polymorphic allocatable array.
         by_element = box is not None and box.polymorphic and rank and not variable.assumed_size
         if bits and not by_element:
@@ -149,13 +149,13 @@ class SiteBlock:
         ):
             return [*lines, f"{address} = {self.address(name)}"]
         # The address of a whole array that is not contiguous would be that of a packed copy.
-        lowers = [slots[Fact(Kind.LOWER, dimension)] for dimension in range(rank)]
-        uppers = [slots[Fact(Kind.UPPER, dimension)] for dimension in range(rank)]
+        lowers = [slots[Word(Kind.LOWER, dimension)] for dimension in range(rank)]
+        uppers = [slots[Word(Kind.UPPER, dimension)] for dimension in range(rank)]
         filled = [f"{address} = {self.address(name + _subscripts(lowers))}"]
         if by_element:
             filled.append(f"{bits} = storage_size(\0{name}{_subscripts(lowers)}, 8)")
         for dimension, (lower, upper) in enumerate(zip(lowers, uppers, strict=True)):
-            if slot := slots.get(Fact(Kind.NEIGHBOUR, dimension)):
+            if slot := slots.get(Word(Kind.NEIGHBOUR, dimension)):
                 second = _subscripts(
                     [*lowers[:dimension], f"{lower} + 1", *lowers[dimension + 1 :]]
                 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from accfort.diagnostics import Location, Report
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.names.file_context import FileContext, SourceModule
 from accfort.fortran.names.routine_marks import Key, linkage
 from accfort.fortran.names.routines import apply_routines
@@ -64,7 +64,7 @@ class Program:
     def imported_routine(self, procedure: Procedure) -> Routine | None:
         """What a module that this file uses says of an external procedure."""
         modules = (module for unit in self.units for module in unit.scope.uses.modules())
-        said = (module.facts.routines.get(("", procedure.name)) for module in modules)
+        said = (module.metadata.routines.get(("", procedure.name)) for module in modules)
         return None if procedure.module else next(filter(None, said), None)
 
     def module_names(self) -> set[str]:
@@ -76,19 +76,19 @@ class Program:
     def uses_cuda_data(self) -> bool:
         return any(map(self._file.has_cuda_data, self.module_names()))
 
-    def module_facts(self) -> dict[str, Facts]:
+    def module_metadata(self) -> dict[str, Metadata]:
         """For each module file that gfortran will write, by its name."""
         found = {}
         for name, module in self._file.modules.items():
             unit = next(unit for unit in self.units if unit.scope is module.scope)
-            _ = unit.declares  # only directives that pass their checks become facts
+            _ = unit.declares  # only directives that pass their checks become metadata
             with bounded_recursion(unit.location):
-                facts = module.facts
+                metadata = module.metadata
             if unit.kind == "module":
-                found[f"{name}.mod"] = facts
+                found[f"{name}.mod"] = metadata
             bodies = module.scope.specification.interface_bodies()
             if unit.kind == "submodule" or any(body.heading.is_separate for body in bodies):
-                found[f"{name.replace('.', '@')}.smod"] = facts
+                found[f"{name.replace('.', '@')}.smod"] = metadata
         return found
 
     def do_loops_sharing_labels(self) -> list[list[int]]:

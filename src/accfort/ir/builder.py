@@ -253,7 +253,7 @@ class Builder:
     def alloca(self, type: Type, name: str = "") -> Value:
         return self.add(fir.Alloca(name=name, type=Ref(type)))
 
-    def cell(self, initial: Value) -> Value:
+    def temporary(self, initial: Value) -> Value:
         cell = self.alloca(initial.type)
         self.store(initial, cell)
         return cell

@@ -111,17 +111,17 @@ class Frame(ABC):
     def host_value(self, expr: Expr) -> Value:
         raise AssertionError("only a directive of host code has clauses that the host evaluates")
 
-    def own_scopes(self) -> list[Scope | None]:
+    def device_scopes(self) -> list[Scope | None]:
         """Those of device code that are open."""
         return list(self.blocks)
 
     def declares(self, variable: Variable) -> bool:
-        return variable.scope is not None and variable.scope in self.own_scopes()
+        return variable.scope is not None and variable.scope in self.device_scopes()
 
     def declares_allocatables(self) -> bool:
         return any(
             isinstance(scope, DeclaringScope) and scope.has_allocatables
-            for scope in self.own_scopes()
+            for scope in self.device_scopes()
         )
 
     def host_target(self, pointer: VariableRef, type: Type) -> fir.Variable | None:

@@ -116,7 +116,7 @@ class RoutineFrame(Frame):
         if self.is_cuda:
             volatile.honour(self, self.function.body)
 
-    def own_scopes(self) -> list[Scope | None]:
+    def device_scopes(self) -> list[Scope | None]:
         return [self.unit.scope, *self.blocks]
 
     def make_local(self, reference: VariableRef) -> Value:

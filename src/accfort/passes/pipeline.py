@@ -30,7 +30,7 @@ from accfort.passes.acc import (
     map_info,
     outline,
     overruns,
-    pin_facts,
+    pin_operands,
     privatize,
     recipes,
     repointed,
@@ -97,7 +97,7 @@ class Pass(NamedTuple):
 
 PIPELINE = (
     Pass("dead-code", dead_code.run, "acc"),
-    Pass("acc-pin-facts", pin_facts.run, "forked"),
+    Pass("acc-pin-operands", pin_operands.run, "forked"),
     Pass("acc-device-type", device_type.run, "mapped"),
     Pass("acc-check-levels", check_levels.run, "mapped"),
     Pass("acc-routine-effects", routine_effects.run, "mapped"),
@@ -181,7 +181,7 @@ ORDER = (
     # The meaning of the program
     Before("dead-code", "acc-implicit-data",
            "a variable that only dead code names is to get no clause"),
-    Before("acc-pin-facts", "acc-device-type",
+    Before("acc-pin-operands", "acc-device-type",
            "the host also supplies what only another device's clauses use"),
     Before("acc-device-type", "acc-check-levels", "device_type may give a loop its levels"),
     Before("acc-device-type", "acc-schedule", "device_type may give a loop its mode and levels"),

@@ -16,9 +16,9 @@ subroutine host(a, x, flag)
 end subroutine
 
 ! CHECK-LABEL: func.func @host role(host)
-! CHECK: acc.site @[[BEGIN:[^ ]+]] facts({{.*}}) condition(
-! CHECK: acc.site @[[LOOP:[^ ]+]] facts({{.*}}) position(instead)
-! CHECK: acc.site @[[UPDATE:[^ ]+]] facts(
+! CHECK: acc.site @[[BEGIN:[^ ]+]] hostOperands({{.*}}) condition(
+! CHECK: acc.site @[[LOOP:[^ ]+]] hostOperands({{.*}}) position(instead)
+! CHECK: acc.site @[[UPDATE:[^ ]+]] hostOperands(
 ! CHECK: fir.host_code
 ! CHECK: acc.site @[[END:[^ ]+]] source(
 ! CHECK: acc.site @[[SET:[^ ]+]] source(

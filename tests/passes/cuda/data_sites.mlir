@@ -4,8 +4,8 @@
 acc.global @g holds(!fir.array<3xf32>) dataClause(cuf_device)
 
 // CHECK-LABEL: func.func @steps role(host)
-// CHECK: acc.site @accfort__d1 facts(%x, %a) source(1)
-// CHECK: acc.site @accfort__d2 facts(%a, %status, {{.*}}) source(2)
+// CHECK: acc.site @accfort__d1 hostOperands(%x, %a) source(1)
+// CHECK: acc.site @accfort__d2 hostOperands(%a, %status, {{.*}}) source(2)
 // CHECK: acc.site @accfort__d3 source(3)
 func.func @steps role(host) {
   %x = fir.host_variable name("x") : !fir.ref<f32>

@@ -13,7 +13,7 @@ def compile_constructor(invocation: Invocation, declarations: str, body: str) ->
     text = f"{declarations}\n__attribute__((constructor)) static void start(void) {{\n{body}}}\n"
     source = invocation.workspace.new_file("start.c", text.encode())
     result = invocation.workspace.new_path("start.o")
-    compiler = invocation.runtime.fact("c_compiler")
+    compiler = invocation.runtime.setting("c_compiler")
     invocation.runner.run([compiler, "-fPIC", "-c", source, "-o", result])
     return result
 
@@ -23,7 +23,7 @@ def add_constructor(invocation: Invocation, path: str, declarations: str, body: 
         return
     own = compile_constructor(invocation, declarations, body)
     joined = invocation.workspace.new_path("started.o")
-    invocation.runner.run([invocation.runtime.fact("linker"), "-r", "-o", joined, path, own])
+    invocation.runner.run([invocation.runtime.setting("linker"), "-r", "-o", joined, path, own])
     write_output(path, read_bytes(joined))
 
 

@@ -46,11 +46,11 @@ def use_managed_heap(invocation: Invocation, path: str) -> None:
     suffixes = [name.removeprefix("_gfortran") for name in called]
     renames = [f"{name}=accfort_managed_{name}" for name in ("malloc", "calloc")]
     renames += (f"_gfortran{suffix}=accfort_managed{suffix}" for suffix in suffixes)
-    runner.run([runtime.fact("objcopy"), *(f"--redefine-sym={pair}" for pair in renames), path])
+    runner.run([runtime.setting("objcopy"), *(f"--redefine-sym={pair}" for pair in renames), path])
     if suffixes:
         text = _PRELUDE + "".join(f"FORWARD({suffix})\n" for suffix in suffixes)
         source = workspace.new_file("results.c", text.encode())
         own, joined = workspace.new_path("results.o"), workspace.new_path("managed.o")
-        runner.run([runtime.fact("c_compiler"), "-O1", "-fPIC", "-c", source, "-o", own])
-        runner.run([runtime.fact("linker"), "-r", "-o", joined, path, own])
+        runner.run([runtime.setting("c_compiler"), "-O1", "-fPIC", "-c", source, "-o", own])
+        runner.run([runtime.setting("linker"), "-r", "-o", joined, path, own])
         write_output(path, read_bytes(joined))

@@ -58,7 +58,7 @@ def host_flags(invocation: Invocation) -> list[str]:
         *("-fsanitize=thread", "-Og", "-g", "-fno-lto", "-fno-omit-frame-pointer"),
         "-fno-inline-arg-packing",  # packing an argument is not yet a use of its values
         "--param=hot-bb-frequency-fraction=0",
-        *_X86_CALLS_FOR_COPIES * (invocation.runtime.fact("architecture") == "x86_64"),
+        *_X86_CALLS_FOR_COPIES * (invocation.runtime.setting("architecture") == "x86_64"),
     ]
 
 
@@ -66,7 +66,7 @@ def use_checker_stubs(invocation: Invocation, path: str) -> None:
     """Comes before any other stubs, so that these are called straight from the user's lines."""
     if not os.path.isfile(path):  # /dev/null is not
         return
-    run, tool, workspace = invocation.runner.run, invocation.runtime.fact, invocation.workspace
+    run, tool, workspace = invocation.runner.run, invocation.runtime.setting, invocation.workspace
     called = _undefined_in(path)
     if stubbed := sorted(name for name in called if library_calls.uses_of(name) is not None):
         _rename(invocation, path, stubbed)
@@ -85,7 +85,7 @@ def use_checker_hooks(invocation: Invocation, path: str) -> None:
 def _rename(invocation: Invocation, path: str, names: list[str]) -> None:
     undefined = _undefined_in(path)  # a program may have its own mpi_send
     renames = [f"--redefine-sym={name}=accfort_hook_{name}" for name in names if name in undefined]
-    invocation.runner.run([invocation.runtime.fact("objcopy"), *renames, path])
+    invocation.runner.run([invocation.runtime.setting("objcopy"), *renames, path])
 
 
 def _undefined_in(path: str) -> set[str]:

@@ -64,7 +64,7 @@ def _imported_aliases(scope: LexicalScope | None, generic: str) -> list[tuple[st
     while scope is not None:
         if isinstance(scope, DeclaringScope):
             for module in (*scope.uses.modules(), *filter(None, [scope.ancestor])):
-                keys = module.facts.cuda_data
+                keys = module.metadata.cuda_data
                 found.update(key for key in keys if data.is_alias_of(key[1], generic))
         scope = scope.parent
     return sorted(found)

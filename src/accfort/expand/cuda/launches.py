@@ -29,7 +29,7 @@ def place(editor: Editor, block: SiteBlock, unit: Unit) -> None:
     chevrons = find_chevrons(call)
     assert chevrons is not None
     configuring = block.statements()
-    asked = [fact.text for fact in block.site.facts if isinstance(fact, fir.HostValue)]
+    asked = [fact.text for fact in block.site.host_operands if isinstance(fact, fir.HostValue)]
     for role, item in chevrons.items.items():
         name = f"accfort_{role}"
         if f"{name}(1)" in asked:

@@ -56,11 +56,11 @@ def dummy_key(procedure: str, dummy: str) -> str:
     return f"{procedure}({dummy})"
 
 
-def mark_variable(variable: Variable, facts: Mapping[tuple[str, str], str]) -> None:
+def mark_variable(variable: Variable, metadata: Mapping[tuple[str, str], str]) -> None:
     """A static variable is allocatable only in the text that gfortran read."""
     module = variable.module or ""
-    variable.cuda = facts.get((module, variable.name))
-    if (listed := facts.get((module, f"{variable.name} bounds"))) is not None:
+    variable.cuda = metadata.get((module, variable.name))
+    if (listed := metadata.get((module, f"{variable.name} bounds"))) is not None:
         bounds = [make_constant([int(word)], _BOUND_TYPE) for word in listed.split()]
         dimensions = tuple(map(Dimension, bounds[0::2], bounds[1::2]))
         variable.attributes -= {Attribute.ALLOCATABLE}
@@ -80,13 +80,13 @@ def mark_dummy(
     dummy: Variable | Procedure | None,
     module: str,
     procedure: str,
-    facts: Mapping[tuple[str, str], str],
+    metadata: Mapping[tuple[str, str], str],
 ) -> None:
-    """The module of an external procedure or an abstract interface is "", as in `Facts`."""
+    """The module of an external procedure or an abstract interface is "", as in `Metadata`."""
     if isinstance(dummy, Variable):
         key = dummy_key(procedure, dummy.name)
-        dummy.cuda = facts.get((module, key))
-        dummy.ignores = facts.get((module, f"{key} ignores"), "")
+        dummy.cuda = metadata.get((module, key))
+        dummy.ignores = metadata.get((module, f"{key} ignores"), "")
 
 
 def memory_along(path: Iterable[Variable]) -> str | None:

@@ -10,10 +10,10 @@ from accfort.fortran.names.scopes import DeclaringScope
 from accfort.fortran.semantics.symbols import Variable
 from accfort.fortran.source.patterns import word
 
-_Facts = Iterator[tuple[tuple[str, str], str]]
+_Metadata = Iterator[tuple[tuple[str, str], str]]
 
 
-def module_facts(scope: DeclaringScope) -> _Facts:
+def module_metadata(scope: DeclaringScope) -> _Metadata:
     """Mostly from the text, since a host declaration need not be one that we can type."""
     module = scope.qualifier
     for name in scope.declarations.generics:
@@ -36,7 +36,7 @@ def module_facts(scope: DeclaringScope) -> _Facts:
             yield from _of_procedure(owner, scope.inner_scope(node))
 
 
-def _of_procedure(owner: str, scope: DeclaringScope) -> _Facts:
+def _of_procedure(owner: str, scope: DeclaringScope) -> _Metadata:
     assert scope.node is not None
     heading, entities = scope.node.heading, scope.declarations.entities
     for name in (*map(word, heading.dummies), heading.result or heading.name):

@@ -10,7 +10,7 @@ from accfort.diagnostics import CompileError, Location
 from accfort.fortran.cuda.data import VENDOR_MODULES
 from accfort.fortran.intrinsics.modules import BUILT_IN_MODULES
 from accfort.fortran.modfile.gzip_comment import read_comment
-from accfort.fortran.modfile.metadata import Facts, FactsError
+from accfort.fortran.modfile.metadata import Metadata, MetadataError
 from accfort.fortran.modfile.records import ModuleFile
 from accfort.fortran.modfile.symbols import Entities, SymbolReader
 from accfort.fortran.semantics.symbols import Symbol
@@ -25,7 +25,7 @@ class Module(Protocol):
     def name(self) -> str: ...
 
     @property
-    def facts(self) -> Facts: ...
+    def metadata(self) -> Metadata: ...
 
     def lookup(self, name: str) -> Symbol | None:
         """The public entity of this name; operators are named as in `Generic`."""
@@ -76,27 +76,27 @@ class ModuleLibrary:
 
     def body_of(self, routine: str) -> str | None:
         """What the module files that have been read offer for inlining a routine."""
-        offers = (module.facts.bodies.get(routine) for module in self._modules.values())
+        offers = (module.metadata.bodies.get(routine) for module in self._modules.values())
         return next(filter(None, offers), None)
 
     def has_cuda_data(self, name: str) -> bool:
-        """From the facts alone, which are quick to read. Damage shows when the module is used."""
+        """From the metadata alone, which is quick to read. Damage shows when it is used."""
         path = _search(f"{name}.mod", self._dialect.module_folders)
         try:
-            return path is not None and bool(Facts.decode(read_comment(path)).cuda_data)
-        except FactsError:
+            return path is not None and bool(Metadata.decode(read_comment(path)).cuda_data)
+        except MetadataError:
             return False
 
     def _open(self, name: str, path: str, location: Location) -> Module:
         if path not in self._modules:
             file = ModuleFile(path, location)
             try:
-                facts = Facts.decode(read_comment(path))
-            except FactsError as error:
+                metadata = Metadata.decode(read_comment(path))
+            except MetadataError as error:
                 raise file.error(str(error)) from error
-            self._entities.learn(facts)
+            self._entities.learn(metadata)
             reader = SymbolReader(name, file, self._entities)
-            self._modules[path] = _CompiledModule(name, facts, reader)
+            self._modules[path] = _CompiledModule(name, metadata, reader)
         return self._modules[path]
 
 
@@ -113,7 +113,7 @@ def _missing(file: str, what: str, location: Location) -> CompileError:
 class _BuiltInModule:
     def __init__(self, name: str, symbols: Mapping[str, Symbol]) -> None:
         self.name = name
-        self.facts = Facts()
+        self.metadata = Metadata()
         self._symbols = symbols
 
     def lookup(self, name: str) -> Symbol | None:
@@ -124,9 +124,9 @@ class _BuiltInModule:
 
 
 class _CompiledModule:
-    def __init__(self, name: str, facts: Facts, reader: SymbolReader) -> None:
+    def __init__(self, name: str, metadata: Metadata, reader: SymbolReader) -> None:
         self.name = name
-        self.facts = facts
+        self.metadata = metadata
         self._reader = reader
         self._file = reader.file
         self._found: dict[str, Symbol | None] = {}

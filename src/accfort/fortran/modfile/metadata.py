@@ -7,16 +7,16 @@ from dataclasses import asdict, dataclass, field, fields
 
 from accfort.fortran.semantics.symbols import Routine
 
-MAGIC = b"accfort-facts "
+MAGIC = b"accfort-facts "  # stored in users' module files, so it cannot change
 VERSION = 2
 
 
-class FactsError(ValueError):
+class MetadataError(ValueError):
     """The text completes the sentence "the module file ..."."""
 
 
 @dataclass
-class Facts:
+class Metadata:
     # Keyed by (defining module, name); the module of an external procedure is "".
     routines: dict[tuple[str, str], Routine] = field(default_factory=dict)
     # The clause of a `declare`, keyed by (module, variable) or ("/", common block).
@@ -36,14 +36,14 @@ class Facts:
             or bool(self.routines or self.declares)
         )
 
-    def update(self, other: Facts) -> None:
+    def update(self, other: Metadata) -> None:
         self.routines.update(other.routines)
         self.declares.update(other.declares)
         self.cuda_data.update(other.cuda_data)
         self.cuda_procedures.update(other.cuda_procedures)
 
     def encode(self) -> bytes:
-        """The same facts always give the same bytes, so that `make` sees no change."""
+        """The same metadata always give the same bytes, so that `make` sees no change."""
         document = {
             "version": VERSION,
             "routines": [[*key, asdict(self.routines[key])] for key in sorted(self.routines)],
@@ -55,10 +55,10 @@ class Facts:
         return MAGIC + json.dumps(document, sort_keys=True, separators=(",", ":")).encode("ascii")
 
     @staticmethod
-    def decode(comment: bytes | None) -> Facts:
-        """No comment, or another program's, gives no facts. Raises `FactsError`."""
+    def decode(comment: bytes | None) -> Metadata:
+        """No comment, or another program's, gives no metadata. Raises `MetadataError`."""
         if comment is None or not comment.startswith(MAGIC):
-            return Facts()
+            return Metadata()
         known = {f.name for f in fields(Routine)}
         try:
             document = json.loads(comment[len(MAGIC) :])
@@ -73,7 +73,7 @@ class Facts:
                 }
                 cuda_data = {(m, name): said for m, name, said in document.get("cuda_data", ())}
                 kinds = {(m, name): said for m, name, said in document.get("cuda_procedures", ())}
-                return Facts(
+                return Metadata(
                     routines,
                     declares,
                     cuda_procedures=kinds,
@@ -81,8 +81,8 @@ class Facts:
                     bodies=dict(document.get("bodies", {})),
                 )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise FactsError("has damaged OpenACC facts; recompile the module") from error
-        raise FactsError(
-            f"has OpenACC facts of version {version}, and this accfort reads up to version "
+            raise MetadataError("has damaged OpenACC metadata; recompile the module") from error
+        raise MetadataError(
+            f"has OpenACC metadata of version {version}, and this accfort reads up to version "
             f"{VERSION}; upgrade accfort, or recompile the module"
         )

@@ -18,7 +18,7 @@ from accfort.fortran.intrinsics.c_types import C_BINDING
 from accfort.fortran.intrinsics.modules import FORTRAN_ENV, built_in_symbols
 from accfort.fortran.intrinsics.table import INTRINSICS
 from accfort.fortran.modfile.expressions import ExpressionReader
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.modfile.records import OPERATORS, Component, ModuleFile, Node, Record
 from accfort.fortran.semantics import kinds
 from accfort.fortran.semantics.constants import make_constant
@@ -61,7 +61,7 @@ class Entities:
     lookup: Callable[[str, str, Location], Symbol | None]  # a name in a module's own file
     symbols: dict[Hashable, Symbol] = field(default_factory=dict)
     commons: dict[Hashable, CommonBlock] = field(default_factory=dict)
-    facts: Facts = field(default_factory=Facts)
+    metadata: Metadata = field(default_factory=Metadata)
     _built_in: dict[str, dict[str, Symbol]] = field(default_factory=dict)
 
     def built_in(self, module: str) -> dict[str, Symbol]:
@@ -69,21 +69,21 @@ class Entities:
             self._built_in[module] = built_in_symbols(module, self.dialect)
         return self._built_in[module]
 
-    def learn(self, facts: Facts) -> None:
+    def learn(self, metadata: Metadata) -> None:
         """A symbol may have come first through a file that plain gfortran wrote."""
-        if facts:
-            self.facts.update(facts)
+        if metadata:
+            self.metadata.update(metadata)
             for symbol in self.symbols.values():
-                self.apply_facts(symbol)
+                self.apply_metadata(symbol)
 
-    def apply_facts(self, symbol: Symbol) -> None:
+    def apply_metadata(self, symbol: Symbol) -> None:
         if isinstance(symbol, Variable):
-            cuda_data.mark_variable(symbol, self.facts.cuda_data)
+            cuda_data.mark_variable(symbol, self.metadata.cuda_data)
         if isinstance(symbol, Procedure) and symbol.routine is None:
-            symbol.routine = self.facts.routines.get((symbol.module or "", symbol.name))
-            symbol.cuda = self.facts.cuda_procedures.get((symbol.module or "", symbol.name))
+            symbol.routine = self.metadata.routines.get((symbol.module or "", symbol.name))
+            symbol.cuda = self.metadata.cuda_procedures.get((symbol.module or "", symbol.name))
         elif isinstance(symbol, Variable) and symbol.declare is None:
-            declares = self.facts.declares
+            declares = self.metadata.declares
             symbol.declare = declares.get((symbol.module or "", symbol.name))
             if symbol.declare is None and symbol.common is not None:
                 symbol.declare = declares.get(("/", symbol.common.name))
@@ -162,7 +162,7 @@ class SymbolReader:
             raise self.file.unsupported(record.name.lower(), "a DEC structure")
         if not is_local:
             self._entities.symbols[key] = symbol
-            self._entities.apply_facts(symbol)
+            self._entities.apply_metadata(symbol)
         return symbol
 
     def _has_storage(self, number: int) -> bool:
@@ -323,7 +323,7 @@ class SymbolReader:
         for variable, component in zip(variables, record.components, strict=True):
             self._declare(variable, component, component.default)
             key = cuda_data.component_key(record.name.lower(), variable.name)
-            variable.cuda = self._entities.facts.cuda_data.get((record.module, key))
+            variable.cuda = self._entities.metadata.cuda_data.get((record.module, key))
             if component.binding and component.type[2]:
                 variable.load_binding = partial(self._binding, component.binding, component.type[2])
         return variables
@@ -382,7 +382,7 @@ class SymbolReader:
         is_external = record.attributes.is_interface_body and "MODULE_PROCEDURE" not in flags
         owner = "" if is_external else record.module
         for dummy in (*(dummies or ()), result):
-            cuda_data.mark_dummy(dummy, owner, record.name, self._entities.facts.cuda_data)
+            cuda_data.mark_dummy(dummy, owner, record.name, self._entities.metadata.cuda_data)
         return Interface(dummies, result, "PURE" in flags, elemental)
 
     def _dummy(self, number: int) -> Variable | Procedure:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from accfort.diagnostics import Location, Report
-from accfort.fortran.cuda import metadata
+from accfort.fortran.cuda.metadata import module_metadata
 from accfort.fortran.directives.table import MODULE_DECLARE_CLAUSES
 from accfort.fortran.modfile.library import ModuleLibrary
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.names.declarations import COMMON_BLOCK
 from accfort.fortran.names.routine_marks import Routines
 from accfort.fortran.names.scopes import DeclaringScope
@@ -91,30 +91,30 @@ class SourceModule:
         return list(dict.fromkeys((*own.entities, *own.generics, *self.scope.uses.names())))
 
     @cached_property
-    def facts(self) -> Facts:
+    def metadata(self) -> Metadata:
         """Private names are among them, since generics and bindings lead to those."""
-        facts, scope = Facts(), self.scope
+        metadata, scope = Metadata(), self.scope
         for module in (*filter(None, [scope.ancestor]), *scope.uses.modules()):
-            facts.update(module.facts)
+            metadata.update(module.metadata)
         declarations = scope.declarations
         procedures = list(self.routines)
         for entity in declarations.entities.values():
             if entity.declare is not None and Attribute.PARAMETER not in entity.attributes:
-                facts.declares[scope.qualifier, entity.name] = entity.declare
+                metadata.declares[scope.qualifier, entity.name] = entity.declare
             if entity.definition or entity.interface_body or entity.is_external:
                 symbol = scope.own_symbol(entity.name)
                 procedures += [symbol] if isinstance(symbol, Procedure) else []
         for procedure in procedures:
             if procedure.routine is not None:
-                facts.routines[procedure.module or "", procedure.name] = procedure.routine
+                metadata.routines[procedure.module or "", procedure.name] = procedure.routine
             if procedure.cuda is not None:
-                facts.cuda_procedures[procedure.module or "", procedure.name] = procedure.cuda
+                metadata.cuda_procedures[procedure.module or "", procedure.name] = procedure.cuda
         if scope.dialect.cuda:
-            facts.cuda_data.update(metadata.module_facts(scope))
+            metadata.cuda_data.update(module_metadata(scope))
         for name in declarations.commons:
             if clause := scope.owner.file.declared_commons.get(name):
-                facts.declares["/", name] = clause
-        return facts
+                metadata.declares["/", name] = clause
+        return metadata
 
 
 class _Unrestricted:
@@ -124,8 +124,8 @@ class _Unrestricted:
         self._module = module
 
     @property
-    def facts(self) -> Facts:
-        return self._module.facts
+    def metadata(self) -> Metadata:
+        return self._module.metadata
 
     def lookup(self, name: str) -> Symbol | None:
         return self._module.scope.lookup(name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from accfort.diagnostics import Location
-from accfort.fortran.modfile.metadata import Facts
+from accfort.fortran.modfile.metadata import Metadata
 from accfort.fortran.names.declarations import generic_name
 from accfort.fortran.semantics.symbols import DerivedType, Generic, Symbol
 from accfort.fortran.source.patterns import split
@@ -19,7 +19,7 @@ class ModuleView(Protocol):
     """A module, from its `.mod` file or from earlier in this source file."""
 
     @property
-    def facts(self) -> Facts: ...
+    def metadata(self) -> Metadata: ...
 
     def lookup(self, name: str) -> Symbol | None: ...
 

@@ -10,7 +10,7 @@ from accfort.ir.dialects import acc, fir
 from accfort.ir.types import Ref, is_pointer_storage, is_simple
 
 
-def is_cell(value: Value) -> bool:
+def is_scalar_variable(value: Value) -> bool:
     """Whether one store replaces all of the variable: a plain scalar, or a pointer."""
     if not isinstance(value.type, Ref) or (isinstance(value, fir.Alloca) and value.count):
         return False

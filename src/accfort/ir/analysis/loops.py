@@ -98,7 +98,7 @@ def stride_one_counts(loop: acc.Loop) -> Counter[Value]:
     """For each index, how many accesses have it in their first subscript."""
     counts: Counter[Value] = Counter()
     for element in loop.body.all(fir.ArrayCoor):
-        if not memory.is_own_memory(memory.root_of(element)):
+        if not memory.is_private_memory(memory.root_of(element)):
             counts.update(terms(element.indices[0]))
     return counts
 

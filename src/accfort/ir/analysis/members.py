@@ -114,7 +114,7 @@ def _is_pointer(type: Type) -> bool:
 
 def _is_in_own_record(address: Value) -> bool:
     chain = memory.derivation(address)
-    return memory.is_own_memory(chain[0]) and not any(map(memory.follows_pointer, chain))
+    return memory.is_private_memory(chain[0]) and not any(map(memory.follows_pointer, chain))
 
 
 def on_the_way(ends: set[Member], used: set[Member]) -> set[Member]:

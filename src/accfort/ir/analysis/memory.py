@@ -82,7 +82,7 @@ def follows_pointer(value: Value) -> bool:
     return isinstance(value.type, Box) and value.type.holder is Holder.POINTER
 
 
-def is_own_memory(root: Value) -> bool:
+def is_private_memory(root: Value) -> bool:
     """Whether the root is memory that device code made for itself."""
     return isinstance(root, fir.Alloca | acc.Replica)
 
@@ -117,7 +117,7 @@ class Place(NamedTuple):
         if self.behind_pointer or follows_pointer(root) or root is TARGETS:
             return True
         variable = variable_of(root)
-        if variable is None or not variable.pointer or is_own_memory(root):
+        if variable is None or not variable.pointer or is_private_memory(root):
             return False
         is_whole_pointer = is_descriptor_storage(root.type) and "%" not in variable.uniq_name
         return not is_whole_pointer
@@ -125,7 +125,7 @@ class Place(NamedTuple):
     @property
     def is_private(self) -> bool:
         """Whether it is in a temporary, a local variable or a private copy."""
-        return is_own_memory(self.root) and not self.behind_pointer
+        return is_private_memory(self.root) and not self.behind_pointer
 
 
 def places(address: Value, *, shallow: bool = False) -> list[Place]:

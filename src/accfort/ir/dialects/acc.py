@@ -350,7 +350,9 @@ class Directive(Op):
     data_operands: list[Value] = field(default_factory=list)
     if_: Value | None = None
     source: tuple[int, ...] = ()
-    facts: list[Value] = field(default_factory=list)  # what the host supplies, needed or not
+    host_operands: list[Value] = field(
+        default_factory=list
+    )  # what the host supplies, needed or not
 
     def check(self) -> str | None:
         if self.if_ is not None and self.if_.type != I1:
@@ -579,7 +581,7 @@ class Site(Op):
 
     NAME = "acc.site"
     function: Symbol
-    facts: list[Value] = field(default_factory=list)
+    host_operands: list[Value] = field(default_factory=list)
     condition: Value | None = None  # if false, the other facts are zero and are not evaluated
     position: Word = "after"
     source: tuple[int, ...] = ()

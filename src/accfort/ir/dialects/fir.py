@@ -268,7 +268,7 @@ class Load(Op):
     EFFECTS = (("address", LOADS),)
     address: Value
     nullable: bool = False  # a null address reads as zeros
-    own_element: bool = False  # though the memory is private, no other iteration changes this
+    per_iteration: bool = False  # though the memory is private, no other iteration changes this
 
     def check(self) -> str | None:
         return None if self.address.type == Ref(self.type) else f"cannot load {self.type}"
@@ -280,7 +280,7 @@ class Store(Op):
     value: Value
     address: Value
     index: bool = False  # by a do statement, to its variable
-    own_element: bool = False
+    per_iteration: bool = False
 
     def effects(self) -> Effects:
         yield self.address, STORES

@@ -245,7 +245,7 @@ def replicated(
             if isinstance(designator, VariableRef) and designator.variable in skip:
                 continue
             if clause.name == "firstprivate" and is_repointed(designator, body):
-                continue  # see own_pointers
+                continue  # see private_pointers
             is_pointer = _is_pointer(whole_of(designator)) and clause.name != "reduction"
             if (
                 not designator.rank
@@ -298,9 +298,11 @@ def _target_of(frame: Frame, pointer: Expr) -> Value:
     return named
 
 
-def own_pointers(frame: Frame, pointers: Sequence[Expr]) -> Names:
+def private_pointers(frame: Frame, pointers: Sequence[Expr]) -> Names:
     """Each gang starts with its own copy of each firstprivate pointer that the region assigns."""
-    cells = {pointer: frame.builder.cell(designators.data(frame, pointer)) for pointer in pointers}
+    cells = {
+        pointer: frame.builder.temporary(designators.data(frame, pointer)) for pointer in pointers
+    }
     return _standing_for(frame, cells)
 
 
@@ -333,7 +335,7 @@ def initialized_locals(frame: Frame, loop: tree.DoConcurrent) -> Names:
         assert isinstance(variable, VariableRef)
         data = designators.data(frame, variable)
         if variable.variable.has(Attribute.POINTER):
-            copies[variable.variable] = builder.cell(data)
+            copies[variable.variable] = builder.temporary(data)
             continue
         stores.check_assignable(variable)
         value = operands.in_memory(builder, data)

@@ -148,7 +148,9 @@ def _nest(
         stack.enter_context(builder.inside(op.body))
         stack.enter_context(clauses.within(frame, names, replicated, outer.body))
         stack.enter_context(
-            frame.using(frame.bound({c.index: builder.cell(values[c.index]) for c in own_indices}))
+            frame.using(
+                frame.bound({c.index: builder.temporary(values[c.index]) for c in own_indices})
+            )
         )
         for control in controls:
             if control not in own_indices:

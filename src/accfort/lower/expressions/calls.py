@@ -223,7 +223,7 @@ def _passed_value(frame: Frame, value: Value, actual: Expr, type: Type) -> Value
     if types.is_simple(type):
         return builder.convert(value, type)
     if types.is_simple(value.type):
-        value = builder.cell(builder.convert(value, frame.types.element(actual.type)))
+        value = builder.temporary(builder.convert(value, frame.types.element(actual.type)))
     return designators.as_type(builder, value, type)
 
 
@@ -415,7 +415,7 @@ def _result_memory(
                 bind_what_sizes(needed)
                 with frame.using(frame.bound(bound)):
                     if signatures.is_by_value(needed):
-                        bound[needed] = frame.builder.cell(passed[needed])
+                        bound[needed] = frame.builder.temporary(passed[needed])
                     else:
                         bound[needed] = signatures.shaped_at(frame, needed, passed[needed])
 

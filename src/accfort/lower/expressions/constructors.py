@@ -42,7 +42,7 @@ def array(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
             place = operands.element_of(builder, result, [builder.constant(position)])
             operands.write(builder, value, place)
         return result
-    filled = builder.cell(builder.constant(0))
+    filled = builder.temporary(builder.constant(0))
 
     def append(item: Expr) -> None:
         _append(builder, frame.evaluate(item), result, filled)
@@ -81,11 +81,13 @@ def _grown(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
     is_string = types.has_dynamic_size(element)
     is_measured = is_string and expr.type.length is None
     if is_string and not is_measured:
-        size = builder.cell(_string_length(frame, expr))
+        size = builder.temporary(_string_length(frame, expr))
     else:
-        size = builder.cell(builder.constant(0 if is_string else frame.file.layout.size(element)))
-    filled, room = builder.cell(builder.constant(0)), builder.cell(builder.constant(0))
-    memory = builder.cell(_new_bytes(builder, builder.constant(1)))
+        size = builder.temporary(
+            builder.constant(0 if is_string else frame.file.layout.size(element))
+        )
+    filled, room = builder.temporary(builder.constant(0)), builder.temporary(builder.constant(0))
+    memory = builder.temporary(_new_bytes(builder, builder.constant(1)))
 
     def elements(count: Value) -> Value:
         first = builder.convert(builder.load(memory), Ref(element))
@@ -131,7 +133,7 @@ def _string_length(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
     builder = frame.builder
     if expr.type.length is not None:
         return builder.maximum(frame.index(expr.type.length), 0)
-    length = builder.cell(builder.constant(0))
+    length = builder.temporary(builder.constant(0))
 
     def measure(item: Expr) -> None:
         builder.store(operands.string_length(builder, frame.evaluate(item)), length)
@@ -144,7 +146,7 @@ def _count(frame: Frame, items: tuple[Expr | ImpliedDo, ...]) -> Value:
     builder = frame.builder
     if (known := item_count(items)) is not None:
         return builder.constant(known)
-    total = builder.cell(builder.constant(0))
+    total = builder.temporary(builder.constant(0))
 
     def add(item: Expr) -> None:
         extents = frame.evaluate(item).extents if item.rank else []
@@ -173,7 +175,7 @@ def each_item(
             for e in (item.first, item.last, item.step)
         )
         with builder.loop(first, last, step) as index, builder.scope() if scoped else nullcontext():
-            with frame.using(frame.bound({item.index: builder.cell(index)})):
+            with frame.using(frame.bound({item.index: builder.temporary(index)})):
                 each_item(frame, item.items, visit, scoped=scoped)
 
 

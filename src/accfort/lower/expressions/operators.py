@@ -146,7 +146,7 @@ def _power_by_squaring(builder: Builder, base: Value, exponent: Value) -> Value:
     assert isinstance(exponent.type, Integer)
     one = builder.constant(1, base.type)
     count = builder.math("absi", exponent)
-    result, square = builder.cell(one), builder.cell(base)
+    result, square = builder.temporary(one), builder.temporary(base)
     bits = builder.minus(exponent.type.bits, builder.math("ctlz", count))
     unit = builder.constant(1, exponent.type)
     last = builder.minus(bits, 1)

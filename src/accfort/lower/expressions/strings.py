@@ -71,7 +71,7 @@ def order(builder: Builder, left: Value, right: Value) -> Value:
             lambda: builder.constant(BLANK),
         )
 
-    result = builder.cell(builder.constant(0))
+    result = builder.temporary(builder.constant(0))
     with builder.loops([builder.maximum(length(builder, left), length(builder, right))]) as (at,):
         with builder.when(builder.compare("eq", builder.load(result), 0)):
             builder.store(builder.minus(code(left, at), code(right, at)), result)
@@ -82,7 +82,7 @@ def find(
     builder: Builder, count: Value, matches: Callable[[Value], Value], back: Value | None
 ) -> Value:
     """The first position, from 1, at which `matches` holds, or with `back` the last; else 0."""
-    found = builder.cell(builder.constant(0))
+    found = builder.temporary(builder.constant(0))
     with builder.loops([count]) as (position,):
         is_open = builder.compare("eq", builder.load(found), 0)
         with builder.when(builder.either(is_open, back) if back else is_open):

@@ -245,7 +245,7 @@ def _compute(
     with builder.inside(op.body), frame.using(mapped), frame.on_host(False):
         with (
             clauses.within(frame, names, own, construct.body),
-            frame.using(clauses.own_pointers(frame, pointers)),
+            frame.using(clauses.private_pointers(frame, pointers)),
         ):
             if ready is None:
                 statements.lower_all(frame, construct.body)

@@ -39,7 +39,7 @@ def _add_site(file: File, directive: Directive, start: int, shared: list[Variabl
         assert isinstance(fact, fir.HostVariable)
         if has_descriptor(variable):
             fact.real_descriptor, fact.type_name = True, frame.type_name(reference_to(variable))
-        call.facts.append(fact)
+        call.host_operands.append(fact)
         size = file.layout.size(own.holds)
         holds, data = (
             Array((STAND_IN_OFFSET + size,), I8),

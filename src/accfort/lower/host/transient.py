@@ -9,7 +9,7 @@ from __future__ import annotations
 from accfort.fortran.semantics.symbols import Attribute, Variable
 from accfort.fortran.statements.host_reads import names_read
 from accfort.fortran.statements.units import Unit
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.dialects import acc, fir
 from accfort.lower.file import File
 
@@ -27,7 +27,9 @@ def mark(file: File, unit: Unit, function: fir.Function) -> None:
     found: list[fir.HostVariable] = []
     for compute in computes:
         cells = [
-            v for v in compute.body.live_ins() if isinstance(v, fir.HostVariable) and is_cell(v)
+            v
+            for v in compute.body.live_ins()
+            if isinstance(v, fir.HostVariable) and is_scalar_variable(v)
         ]
         liveness = Liveness(compute.body, cells)
         needed.update(cell.uniq_name for cell in cells if liveness.at_entry(cell))

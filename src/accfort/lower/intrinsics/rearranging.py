@@ -181,7 +181,7 @@ def _pack(
         room = operands.new_array(builder, element, [builder.product(source.extents)], source)
     else:
         room = operands.copied(frame, frame.evaluate(vector), element)
-    count = builder.cell(builder.constant(0))
+    count = builder.temporary(builder.constant(0))
     with builder.loops(source.extents) as indices, builder.scope():
         with builder.when(chosen.element(indices)):
             position = builder.load(count)
@@ -209,7 +209,7 @@ def _unpack(frame: Frame, call: IntrinsicCall, vector: Expr, mask: Expr, field: 
     conformance.same_shapes(frame, "the arguments of 'unpack'", chosen, others)
     filled = Operand(chosen.extents, others.element)
     room = operands.copied(frame, filled, frame.types.element(call.type))
-    count = builder.cell(builder.constant(0))
+    count = builder.temporary(builder.constant(0))
     with builder.loops(chosen.extents) as indices, builder.scope():
         with builder.when(chosen.at(indices)):
             position = builder.load(count)

@@ -95,7 +95,7 @@ def _folder(frame: Frame, operator: str, identity: float, type: Type) -> Reducer
     held = Logical(4) if type == I1 else type
 
     def reduce(array: Operand, mask: Operand | None, shared: bool) -> Value:
-        total = builder.cell(builder.constant(identity, held))
+        total = builder.temporary(builder.constant(identity, held))
         with _visit(frame, array, mask, shared) as indices:
             term = builder.convert(array.at(indices), type)
             operands.write(
@@ -129,7 +129,7 @@ def _extreme_value(
 
     def finite(values: Operand, chosen: Operand | None, shared: bool) -> Value:
         """With no element the answer is huge(), and with only NaNs it is one of those."""
-        result = builder.cell(fold(values, chosen, shared))
+        result = builder.temporary(fold(values, chosen, shared))
         with builder.when(builder.compare("eq", builder.load(result), sign * math.inf)):
             builder.store(builder.constant(sign * _HUGE[type.bits], type), result)
             with _visit(frame, values, chosen, False) as indices:
@@ -218,7 +218,7 @@ def _locate(
     is_back = optionals.or_else(frame, back, single(builder.constant(0, I1))).value
 
     def positions(values: Operand, chosen: Operand | None) -> list[Value]:
-        found = [builder.cell(builder.constant(0)) for _ in values.extents]
+        found = [builder.temporary(builder.constant(0)) for _ in values.extents]
         beats = search(is_back)
         with _visit(frame, values, chosen, False) as indices:
             is_first = builder.compare("eq", builder.load(found[0]), 0)
@@ -247,7 +247,7 @@ def _extreme_place(
         raise unsupported(call.location, f"'{call.name}' of strings", "write a loop")
 
     def search(is_back: Value) -> Callable[[Value, Value], Value]:
-        best = builder.cell(builder.constant(0, type))
+        best = builder.temporary(builder.constant(0, type))
 
         def beats(value: Value, is_first: Value) -> Value:
             old = builder.load(best)

@@ -46,7 +46,7 @@ class _Space:
             c.index: builder.convert(builder.index_at(*start, n), frame.types.element(c.index.type))
             for c, start, n in zip(self.statement.controls, self.starts, counts, strict=True)
         }
-        cells = {index: builder.cell(value) for index, value in indices.items()}
+        cells = {index: builder.temporary(value) for index, value in indices.items()}
         with frame.using(frame.bound(cells)), frame.using(frame.counting(indices)):
             yield
 
@@ -90,7 +90,7 @@ class _Tape:
 
     @contextmanager
     def _counting(self) -> Iterator[list[Value]]:
-        counters = [self.builder.cell(self.builder.constant(0)) for _ in range(2)]
+        counters = [self.builder.temporary(self.builder.constant(0)) for _ in range(2)]
         with self.outer(False):
             yield counters
 
@@ -236,7 +236,7 @@ def _assign(
     if types.has_dynamic_size(element):
         raise unsupported(statement.location, "'forall' over such strings", "write do loops")
     stores.check_assignable(target)
-    count = builder.cell(builder.constant(0))
+    count = builder.temporary(builder.constant(0))
     with visit(False):
         extents = designators.operand(frame, target).extents
         builder.store(builder.plus(builder.load(count), builder.product(extents)), count)

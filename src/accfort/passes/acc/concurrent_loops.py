@@ -40,7 +40,7 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _condition(loop: acc.Loop, builder: Builder) -> Value | None:
-    analysis = Dependences(loop, replicas.assigned_cells(loop))
+    analysis = Dependences(loop, replicas.assigned_scalars(loop))
     if analysis.second_name():
         return None
     checks = OverlapChecks(analysis, builder)

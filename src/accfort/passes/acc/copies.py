@@ -7,7 +7,7 @@ import math
 from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import is_pointer_itself, variable_of
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.builder import Builder
 from accfort.ir.core import TARGETS, Op, Region, Value
 from accfort.ir.dialects import acc, fir
@@ -34,7 +34,7 @@ class Recipes:
             builder.inline(region, views)
 
     def private(self, clause: acc.Replica, once: Builder, start: Builder) -> Value:
-        if is_cell(clause) and not types.box_of(clause.type):
+        if is_scalar_variable(clause) and not types.box_of(clause.type):
             # The store tells the optimizer that no value passes from one iteration to the next.
             zero = start.constant(0, types.data_type(clause.type))
             own = start.alloca(zero.type, _name_if_target(clause))
@@ -46,7 +46,10 @@ class Recipes:
 
     def firstprivate(self, clause: acc.Firstprivate, builder: Builder) -> Value:
         own = allocate(clause, builder)
-        if is_cell(clause) and (value := clause.start or stored_once(clause.var_ptr)) is not None:
+        if (
+            is_scalar_variable(clause)
+            and (value := clause.start or stored_once(clause.var_ptr)) is not None
+        ):
             builder.store(value, own)
         else:
             self.apply(clause, "copy", builder, clause.var_ptr, own)
@@ -76,7 +79,7 @@ def forwarded(
     """A scalar that is only read needs no memory, and later passes can see its value."""
     touched = (access for user in users for access in memory.accesses_of(user))
     derived = any(memory.derived_from(user) is clause for user in users if user.PURE)
-    if not is_cell(clause) or derived or any(access.writes for access in touched):
+    if not is_scalar_variable(clause) or derived or any(access.writes for access in touched):
         return {}
     value = stored_once(clause.var_ptr) or start.load(own)
     return {user: value for user in users if isinstance(user, fir.Load)}
@@ -122,7 +125,7 @@ def allocate(clause: acc.Replica, builder: Builder) -> Value:
     if storage is None:
         if box is None:
             return builder.alloca(types.data_type(type), clause.name)
-        return builder.cell(builder.add(fir.Null(type=box)))
+        return builder.temporary(builder.add(fir.Null(type=box)))
     if box is None:
         return builder.convert(_memory(storage, clause.name, builder, is_typed=True), type)
     lowers = builder.dimensions(builder.data(clause.var_ptr), "lower")

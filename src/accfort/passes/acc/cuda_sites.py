@@ -93,7 +93,7 @@ class _Crossing:
         if types.is_simple(wanted):
             return self.send(self.site.load(value))
         if types.is_descriptor_storage(wanted):
-            own = self.entry.cell(self.send(self.site.load(value)))
+            own = self.entry.temporary(self.send(self.site.load(value)))
             return self.entry.convert(own, wanted)
         if not is_copied:
             return self.send(value)

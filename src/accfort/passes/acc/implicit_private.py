@@ -16,8 +16,8 @@ that is only read, such as an outer loop's index, is meant to keep its value.
 from __future__ import annotations
 
 from accfort.ir.analysis import constructs
-from accfort.ir.analysis.liveness import Liveness, is_cell
-from accfort.ir.analysis.memory import Writes, is_own_memory
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
+from accfort.ir.analysis.memory import Writes, is_private_memory
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.types import is_descriptor_storage
@@ -46,7 +46,7 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _keep_read_only_values(owner: acc.Replicating) -> None:
-    scalars = [p for p in owner.privates if isinstance(p, acc.Private) and is_cell(p)]
+    scalars = [p for p in owner.privates if isinstance(p, acc.Private) and is_scalar_variable(p)]
     if not scalars:
         return
     writes = Writes(owner.body)
@@ -79,7 +79,7 @@ def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: boo
 def _outlives(cell: Value, compute: acc.Compute | None) -> bool:
     """`kernels` copies its scalars out, and a routine's caller sees its arguments."""
     if not isinstance(cell, fir.Variable):
-        return isinstance(cell, acc.Reduction) or not is_own_memory(cell)
+        return isinstance(cell, acc.Reduction) or not is_private_memory(cell)
     if compute is None:
         return True
     if replicas.is_private_index(cell, compute.body.users_of(cell), compute):
@@ -96,7 +96,7 @@ def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> boo
 def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) -> list[Value]:
     return [
         cell
-        for cell in replicas.assigned_cells(loop)
+        for cell in replicas.assigned_scalars(loop)
         if replicas.is_loop_index(users := loop.body.users_of(cell))
         or not (
             replicas.is_atomic(users)

@@ -62,7 +62,7 @@ def carries_host_scalar(loop: acc.Loop) -> bool:
     """Whether a scalar in no clause passes from iteration to iteration, and is no reduction."""
     cells = [
         cell
-        for cell in replicas.assigned_cells(loop)
+        for cell in replicas.assigned_scalars(loop)
         if isinstance(cell, fir.Variable)
         and not replicas.is_atomic(loop.body.users_of(cell))
         and _is_recurrence(cell, loop)

@@ -6,7 +6,7 @@
 
 becomes
 
-    func.func @f role(host) { %a = fir.host_variable ; acc.site @s facts(%a) position(instead) }
+    func.func @f role(host) { %a = fir.host_variable ; acc.site @s hostOperands(%a) }
     func.func @s role(site) {
       %a = fir.host_variable ; %m = acc.map_info varPtr(%a)
       acc.request dataOperands(%m) action(data_begin) ; acc.launch @k arguments(%m)
@@ -109,7 +109,7 @@ class _Outliner:
         copies: dict[Value, Value] = {}
         for op in sorted(_needs(directive), key=order.__getitem__):
             if isinstance(op, fir.HostVariable | fir.HostValue):
-                call.facts.append(op)
+                call.host_operands.append(op)
                 builder.move(op.clone(copies))
             else:
                 op.erase()

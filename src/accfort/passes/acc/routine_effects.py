@@ -17,7 +17,7 @@ from typing import NamedTuple
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.analysis.dependence import prints_or_stops
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.core import Argument, Unnamed, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
@@ -71,7 +71,7 @@ def run(module: fir.Module, context: PassContext) -> None:
 def _may_carry_scalar(call: fir.Call) -> bool:
     changed = (call.arguments[i] for i in call.writes if i not in call.defines)
     is_in_loop = any(isinstance(op, acc.Loop) for op in call.ancestors())
-    return is_in_loop and any(is_cell(a) and variable_of(a) for a in changed)
+    return is_in_loop and any(is_scalar_variable(a) and variable_of(a) for a in changed)
 
 
 def _effects(function: fir.Function) -> _Effects:
@@ -88,7 +88,7 @@ def _effects(function: fir.Function) -> _Effects:
     cells = {
         op: positions[op.memory]
         for op in function.body.all(fir.Declare)
-        if op.memory in positions and is_cell(op)
+        if op.memory in positions and is_scalar_variable(op)
     }
     through, inside = Liveness(function.body, cells, at_exit=cells), Liveness(function.body, cells)
     ops = function.body.walk()

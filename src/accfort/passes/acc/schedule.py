@@ -22,7 +22,7 @@ from accfort.diagnostics import CompileError, Language
 from accfort.ir.analysis import constructs, dependence
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
-from accfort.ir.analysis.memory import is_own_memory
+from accfort.ir.analysis.memory import is_private_memory
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, cuf, fir
@@ -61,7 +61,7 @@ class _Scheduler:
             cells = {
                 loop: [
                     c
-                    for c in replicas.assigned_cells(loop)
+                    for c in replicas.assigned_scalars(loop)
                     if not replicas.is_atomic(loop.body.users_of(c))
                 ]
                 for loop in depth
@@ -120,13 +120,15 @@ class _Scheduler:
         )
         has_gangs = self.level == "gang" and (loop.gang or is_outermost)
         if has_gangs and not self.in_kernels:  # a clause or a block gives each gang its own
-            carried = [c for c in carried if not is_own_memory(c) or getattr(c, "implicit", False)]
+            carried = [
+                c for c in carried if not is_private_memory(c) or getattr(c, "implicit", False)
+            ]
         is_cuda = isinstance(self.compute, cuf.Kernel)  # which has rules of its own
         if self.sanitize or is_cuda or (has_gangs and self.compute is None):
             return None
         reason = _carrying(carried)
         for root in () if reason or loop.implicit else dependence.updated_by_all(loop):
-            if not (has_gangs and is_own_memory(root)):
+            if not (has_gangs and is_private_memory(root)):
                 reason = f"several iterations update the same part of '{name_of(root)}'"
         for cell in cells:
             if other := replicas.equivalent(cell, loop.body):

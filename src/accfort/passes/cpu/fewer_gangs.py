@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
 from accfort.ir.dialects.arith import constant_of
@@ -44,11 +44,11 @@ def _hands_on_copies(region: acc.ComputeRegion) -> bool:
             for root in counts
             if root in written and not (loop.body.contains(root) or root in loop.replicas())
         ]
-        cells = list(filter(is_cell, copies))
+        cells = list(filter(is_scalar_variable, copies))
         if any(map(Liveness(loop.body, cells).at_entry, cells)) or any(
             isinstance(array, acc.Firstprivate) or counts[array] < everywhere[array]
             for array in copies
-            if not is_cell(array)
+            if not is_scalar_variable(array)
         ):
             return True
     return False

@@ -25,7 +25,7 @@ from collections.abc import Iterator
 
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import has_many_gangs
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.loops import may_deal_anew, terms
 from accfort.ir.analysis.reductions import (
     accumulating_steps,
@@ -64,12 +64,14 @@ def _can_run_in_step(loop: acc.Loop) -> bool:
     reserved = filter(None, map(storage_of, loop.replicas()))
     if not all({*loop.levels()} <= {*storage.levels} for storage in reserved):
         return False
-    own = {*loop.privates, *loop.firstprivates, *filter(is_cell, loop.reductions)}
+    own = {*loop.privates, *loop.firstprivates, *filter(is_scalar_variable, loop.reductions)}
     written = (memory.root_of(a.address) for a in memory.accesses(loop.body) if a.writes)
     shared = [root for root in written if root not in own and not loop.body.contains(root)]
     if loop.vector and not loop.chosen:  # the user promises that lanes can share the arrays
-        shared = [root for root in shared if is_cell(root) or isinstance(root, acc.Reduction)]
-    return not any(map(memory.is_own_memory, shared))
+        shared = [
+            root for root in shared if is_scalar_variable(root) or isinstance(root, acc.Reduction)
+        ]
+    return not any(map(memory.is_private_memory, shared))
 
 
 def _may_reuse_dummy(loop: acc.Loop) -> bool:
@@ -104,7 +106,7 @@ def _assignments(variable: Value, body: Region) -> Iterator[Op]:
 def _is_guarded_extreme(clause: acc.Reduction, body: Region) -> bool:
     return (
         clause.operator in ("max", "min")
-        and is_cell(clause)
+        and is_scalar_variable(clause)
         and any(isinstance(u, fir.Store) and u.parent is not body for u in body.users_of(clause))
         and reduction_operator(clause, body) == clause.operator
     )
@@ -115,7 +117,7 @@ def _extreme_of_each(
 ) -> Value:
     """LLVM finds no reduction in `if (x > s) s = x`, so each iteration gets its own `s`."""
     identity = once.load(total)  # were it a constant, LLVM would bring the branch back
-    own = start.cell(once.add(arith.Opaque(identity, type=identity.type)))
+    own = start.temporary(once.add(arith.Opaque(identity, type=identity.type)))
     end = Builder(body, clause.location)
     step = (end.maximum if clause.operator == "max" else end.minimum)(
         end.load(total), end.load(own)
@@ -132,7 +134,9 @@ def _free_order(total: Value, region: Region) -> None:
 
 
 def _starts_afresh(clause: Value) -> bool:
-    return isinstance(clause, acc.Firstprivate) and is_cell(clause) and clause.last is None
+    return (
+        isinstance(clause, acc.Firstprivate) and is_scalar_variable(clause) and clause.last is None
+    )
 
 
 class _Function:
@@ -176,7 +180,7 @@ class _Function:
                 own = self.reduce(clause, owner, once, once if is_loop else start, end)
                 if is_in_step and _is_guarded_extreme(clause, owner.body):
                     own = _extreme_of_each(clause, own, once, start, owner.body)
-                elif is_in_step and is_cell(clause):
+                elif is_in_step and is_scalar_variable(clause):
                     if not is_updated_at_once(clause, owner.body.users_of(clause)):
                         own = self.total_of_each(clause, own, start, owner.body)
             elif not (users := owner.body.users_of(clause)):
@@ -225,9 +229,9 @@ class _Function:
             end.store(end.load(own), original)
             return
         before = Builder.before(self.team)
-        assigned = before.cell(before.constant(0, I1))
+        assigned = before.temporary(before.constant(0, I1))
         kept = before.alloca(own.type.target if isinstance(own.type, Ref) else own.type)
-        here = before.cell(before.constant(0, I1))
+        here = before.temporary(before.constant(0, I1))
         for user in _assignments(clause, body):
             marker = Builder.before(user)
             marker.store(marker.constant(1, I1), here)
@@ -252,7 +256,11 @@ class _Function:
         if not is_ordered:
             _free_order(clause, owner.body)
         among_gangs = self.team is not None and self.is_shared(clause.var_ptr)
-        if isinstance(owner, acc.Loop) and not among_gangs and (is_ordered or not is_cell(clause)):
+        if (
+            isinstance(owner, acc.Loop)
+            and not among_gangs
+            and (is_ordered or not is_scalar_variable(clause))
+        ):
             if self.is_shared(clause.var_ptr):
                 owner.mode = "seq"  # its iterations now meet in memory that looks shared
             return clause.var_ptr

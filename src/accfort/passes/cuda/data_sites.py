@@ -4,7 +4,7 @@
 
 becomes
 
-    func.func @f role(host) { %a = fir.host_variable ; %h = … ; acc.site @s facts(%h, %a) }
+    func.func @f role(host) { %a = fir.host_variable ; %h = … ; acc.site @s hostOperands(%h, %a) }
     func.func @s role(site) { … ; fir.runtime cuda_transfer(…) }
 """
 
@@ -99,7 +99,7 @@ class _Site:
             for lower, upper in zip(step.lowers, step.uppers, strict=True)
         ]
         element = builder.constant(self.layout.size(types.element_type(box)))
-        block = builder.cell(builder.add(fir.Null(type=BYTES)))
+        block = builder.temporary(builder.add(fir.Null(type=BYTES)))
         size, may_fail = builder.product([element, *extents]), step.status is not None
         status = builder.add(cuf_data.AllocateBytes(block, size, step.memory, may_fail, type=I32))
         if step.status is not None:

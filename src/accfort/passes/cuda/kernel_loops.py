@@ -23,8 +23,8 @@ from accfort.ir.dialects import acc, cuf, fir
 from accfort.ir.dialects.arith import constant_of
 from accfort.passes.acc import implicit_data, loop_scalars
 from accfort.passes.context import PassContext
-from accfort.passes.cuda import indirect_totals
-from accfort.passes.cuda.indirect_totals import always_runs, may_be_private
+from accfort.passes.cuda import indirect_reductions
+from accfort.passes.cuda.indirect_reductions import always_runs, may_be_private
 from accfort.passes.rewriting import replicas
 
 
@@ -36,7 +36,7 @@ def run(module: fir.Module, context: PassContext) -> None:
                 reason = f"each iteration needs the '{name_of(record)}' of the one before"
                 _use_one_thread(kernel, loop, loop, reason, context)
             if loop.mode != "seq":
-                for store, name in indirect_totals.convert_all(loop, context):
+                for store, name in indirect_reductions.convert_all(loop, context):
                     reason = f"all would assign and read the one '{name}'; use a plain scalar"
                     _use_one_thread(kernel, loop, store, reason, context)
                 _privatize_aggregates(loop, context)
@@ -44,7 +44,7 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     users_of = loop.body.users_of
-    cells = replicas.assigned_cells(loop)
+    cells = replicas.assigned_scalars(loop)
     liveness, copies = Liveness(loop.body, cells), []
     read_first: list[Value] = []
     results: list[Value] = []

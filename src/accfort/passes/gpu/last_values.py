@@ -51,7 +51,7 @@ def run(module: fir.Module, context: PassContext) -> None:
             else:
                 _reduce_to_latest(clause, loop)
                 launch = launches.get(constructs.enclosing_function(loop).name)
-                is_shared = not memory.is_own_memory(clause.var_ptr)
+                is_shared = not memory.is_private_memory(clause.var_ptr)
                 if launch and loop.gang and is_shared and _is_in_parallel(loop):
                     launch.automatic, launch.num_gangs = None, []  # gangs could not agree on it
 
@@ -69,7 +69,7 @@ def _is_in_parallel(loop: acc.Loop) -> bool:
 def _is_read_later(clause: acc.Replica) -> bool:
     """The host never sees a kernel's pointer, so only the kernel's own reads count."""
     pointer = clause.var_ptr
-    if not memory.is_own_memory(pointer):
+    if not memory.is_private_memory(pointer):
         return True
     users = pointer.users()
     touched = (a for user in users if not _has_last(user) for a in memory.accesses_of(user))
@@ -149,7 +149,7 @@ def _was_assigned(clause: acc.Firstprivate, loop: acc.Loop) -> Value:
     ]
     is_plain = all(is_plain_access(user, clause) for user in users)
     start = Builder.at_start(loop.body, loop.location)
-    assigned, old = start.cell(start.constant(0, I1)), None if is_plain else start.load(clause)
+    assigned, old = start.temporary(start.constant(0, I1)), None if is_plain else start.load(clause)
     for writer in (*stores, *calls):
         marker = Builder.before(writer)
         marker.store(marker.constant(1, I1), assigned)

@@ -108,7 +108,8 @@ class _Mapper:
                 return
             stack.enter_context(builder.when(builder.compare("lt", first, end)))
             cells = [
-                builder.cell(d) for d in self.digits(builder, first, counts, is_small=not loop.gang)
+                builder.temporary(d)
+                for d in self.digits(builder, first, counts, is_small=not loop.gang)
             ]
             steps = self.digits(builder, stride, counts, is_small=not loop.gang)
             stack.enter_context(self.counting(first, end, stride, builder))
@@ -128,7 +129,7 @@ class _Mapper:
         self, first: Value, end: Value, stride: Value, builder: Builder
     ) -> Iterator[Value]:
         """Unlike a do loop it has no trip count, which would take a division."""
-        label, cell = f"strided{next(self.labels)}", builder.cell(first)
+        label, cell = f"strided{next(self.labels)}", builder.temporary(first)
         with builder.inside(builder.add(fir.Forever(cold=True)).body):
             number = builder.load(cell)
             with builder.when(builder.compare("ge", number, end)):

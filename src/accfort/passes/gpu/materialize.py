@@ -17,7 +17,7 @@ from __future__ import annotations
 from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.constructs import has_many_gangs
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.builder import Builder
 from accfort.ir.core import Region, Value
@@ -25,7 +25,7 @@ from accfort.ir.dialects import acc, fir, gpu
 from accfort.ir.types import BYTES, I64, Box, Ref
 from accfort.passes.acc import copies
 from accfort.passes.context import PassContext
-from accfort.passes.gpu import teams, totals
+from accfort.passes.gpu import reductions, teams
 from accfort.passes.gpu.teams import Team, Threads
 from accfort.passes.rewriting import kernel_builder, private_storage
 from accfort.passes.rewriting.hoisting import Hoister
@@ -51,7 +51,7 @@ def _is_own(address: Value) -> bool:
     held = root.memory if isinstance(root, fir.Declare) else copies.stored_once(root)
     if held is not None and memory.is_address(held):
         return _is_own(held)
-    return memory.is_own_memory(root)
+    return memory.is_private_memory(root)
 
 
 class _Function:
@@ -115,7 +115,7 @@ class _Function:
                 continue
             elif not isinstance(clause, acc.Firstprivate):
                 replacements[clause] = self.recipes.private(clause, start, start)
-            elif is_cell(clause) or writes.may_change(clause):
+            elif is_scalar_variable(clause) or writes.may_change(clause):
                 own = replacements[clause] = self.recipes.firstprivate(clause, start)
                 replacements |= copies.forwarded(clause, own, users, start)
             else:
@@ -160,8 +160,8 @@ class _Function:
         own = copies.allocate(clause, start)
         with start.when(copies.has_data(clause, start)):
             view = copies.view(own, clause, start)
-            totals.each_part(
-                start, [view], clause, lambda part: totals.reset(start, operator, part)
+            reductions.each_part(
+                start, [view], clause, lambda part: reductions.reset(start, operator, part)
             )
         with end.when(copies.has_data(clause, end)):
             views = [copies.view(variable, clause, end) for variable in (clause.var_ptr, own)]
@@ -170,14 +170,14 @@ class _Function:
 
             def deliver(target: Value, part: Value) -> None:
                 if inside is not around:
-                    part = totals.across_team(
+                    part = reductions.across_team(
                         end, self.layout, self.threads, operator, part, inside, around
                     )
-                (totals.combine_atomically if is_contended else totals.combine)(
+                (reductions.combine_atomically if is_contended else reductions.combine)(
                     end, operator, target, part
                 )
 
-            totals.each_part(end, views, clause, deliver)
+            reductions.each_part(end, views, clause, deliver)
         return own
 
     def leave_in_slot(self, clause: acc.Reduction, views: list[Value], end: Builder) -> bool:
@@ -193,8 +193,8 @@ class _Function:
         first = teams.add_argument(self.function, launch, slots)
         step = end.product([end.constant(size), *end.extents(target)])
         slot = _slot(end, target, first, step, teams.gang_number(end, launch))
-        totals.each_part(
-            end, [own, slot], clause, lambda part, place: totals.assign(end, part, place)
+        reductions.each_part(
+            end, [own, slot], clause, lambda part, place: reductions.assign(end, part, place)
         )
         self.finish(clause, outside, slots, slot_size, launch)
         return True
@@ -222,11 +222,11 @@ class _Function:
 
         def add(total: Value, gang: Value, at: list[Value]) -> None:
             part = builder.element(_slot(builder, target, slots, size, gang), at)
-            totals.each_part(
+            reductions.each_part(
                 builder,
                 [total, part],
                 clause,
-                lambda a, b: totals.combine(builder, clause.rule, a, b),
+                lambda a, b: reductions.combine(builder, clause.rule, a, b),
             )
 
         if extents:

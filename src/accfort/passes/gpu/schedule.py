@@ -15,7 +15,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from accfort.ir.analysis import constructs, memory
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.loops import put_stride_one_innermost, stride_one_counts
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.builder import Builder
@@ -84,7 +84,11 @@ def _choose_lanes(loop: acc.Loop, threads: Threads, *, is_only: bool) -> None:
 
 def _overwrites_total(loop: acc.Loop) -> bool:
     """Then the result counts the copies, of which the user asked for one in each gang."""
-    scalars = (total for total in loop.reductions if is_cell(total) and loop.body.users_of(total))
+    scalars = (
+        total
+        for total in loop.reductions
+        if is_scalar_variable(total) and loop.body.users_of(total)
+    )
     return any(reduction_operator(total, loop.body) is None for total in scalars)
 
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, fir
@@ -124,7 +124,7 @@ class _Splitter:
                 continue
             mapped.map_flags = ("no_create", "implicit")
             builder = Builder.before(self.launch)
-            cell = builder.cell(builder.load(mapped.var_ptr, nullable=True))
+            cell = builder.temporary(builder.load(mapped.var_ptr, nullable=True))
             device, host = (builder.convert(address, I64) for address in (mapped, mapped.var_ptr))
             with builder.when(builder.compare("ne", device, host)):
                 size = builder.constant(self.layout.size(load.type))
@@ -263,7 +263,9 @@ class _Splitter:
     def can_be_in_site(self, op: Op) -> bool:
         """Whether it is control flow around gang loops, of a kind that the site can follow."""
         if isinstance(op, acc.Loop):
-            has_only_indices = all(isinstance(c, acc.Private) and is_cell(c) for c in op.replicas())
+            has_only_indices = all(
+                isinstance(c, acc.Private) and is_scalar_variable(c) for c in op.replicas()
+            )
             is_plain = has_only_indices and not op.levels()
         else:
             is_plain = isinstance(op, fir.If | fir.Scope) and op.type == types.VOID

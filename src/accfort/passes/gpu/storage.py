@@ -122,7 +122,10 @@ class _Function:
     def on_heap(self, op: fir.Alloca, team: Team, builder: Builder) -> Value:
         body = self.function.body
         first = Builder.at_start(body, op.location)
-        held, room = first.cell(first.add(fir.Null(type=BYTES))), first.cell(first.constant(0))
+        held, room = (
+            first.temporary(first.add(fir.Null(type=BYTES))),
+            first.temporary(first.constant(0)),
+        )
         builder.position = builder.region.ops.index(op)
         size = builder.maximum(self.size(op, op.count, builder), 1)  # null would mean absent
         with builder.when(builder.compare("gt", size, builder.load(room))):

@@ -64,7 +64,9 @@ def _order(loop: acc.Loop, context: PassContext) -> None:
 
 def _shared_elements(loop: acc.Loop) -> list[fir.ArrayCoor]:
     elements = loop.body.all(fir.ArrayCoor)
-    return [element for element in elements if not memory.is_own_memory(memory.root_of(element))]
+    return [
+        element for element in elements if not memory.is_private_memory(memory.root_of(element))
+    ]
 
 
 def _places(loop: acc.Loop) -> dict[Value, list[int]]:

@@ -47,7 +47,7 @@ class _Run:
         self.builder = builder = Builder(Region(), loop.location)
         self.outside = Builder(Region(), loop.location)
         lower, self.upper = (self.outside.convert(end, I64) for end in (loop.lower, loop.upper))
-        self.position = self.outside.cell(lower)
+        self.position = self.outside.temporary(lower)
         self.start = builder.load(self.position)
         self.last, self.holds = self.upper, builder.constant(1, I1)
         self.not_negative: set[Value] = set()  # in the run
@@ -193,7 +193,7 @@ class _Run:
         edge.erase()
         edge.cold, edge.reported = True, False
         one = outside.constant(1)
-        patience = outside.cell(one)
+        patience = outside.temporary(one)
         count = builder.load(patience)
         left = builder.minus(self.upper, self.start)
         edge_end = builder.plus(self.start, builder.minimum(builder.minus(count, 1), left))

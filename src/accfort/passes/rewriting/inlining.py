@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from itertools import count
 
 from accfort.ir.analysis import memory
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import fir
@@ -88,7 +88,7 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
         cell
         for cell in region.all(fir.Alloca)
         if cell.count is None
-        and is_cell(cell)
+        and is_scalar_variable(cell)
         and all(is_plain_access(user, cell) for user in cell.users())
     }
     targets = {goto.label for goto in region.all(fir.Goto)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from accfort.ir.analysis.constructs import name_of, variable_of
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.loops import is_left_early
 from accfort.ir.analysis.memory import accesses_of, may_alias, root_of
 from accfort.ir.analysis.reductions import touching
@@ -66,13 +66,13 @@ def is_private_index(variable: fir.Variable, users: Sequence[Op], compute: acc.C
     return not (is_outermost or is_in_concurrent or is_search)
 
 
-def assigned_cells(loop: acc.Loop) -> list[Value]:
+def assigned_scalars(loop: acc.Loop) -> list[Value]:
     """The scalar variables from outside a loop, other than its clauses', that its body assigns."""
     own = set(loop.replicas())
     return [
         value
         for value in loop.body.live_ins()
-        if is_cell(value)
+        if is_scalar_variable(value)
         and value not in own
         and root_of(value) is value
         and (variable_of(value) or isinstance(value, fir.Alloca))

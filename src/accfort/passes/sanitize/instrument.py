@@ -27,7 +27,7 @@ from accfort.ir.analysis import memory, waiting
 from accfort.ir.analysis.constructs import (
     routines,
 )
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, arith, cuf_data, fir, gpu
@@ -80,14 +80,14 @@ def run_on_loops(module: fir.Module, context: PassContext) -> None:
     for compute in module.body.all(acc.Compute):
         is_spread = queries.is_spread(compute, levels)
         kind = _SERIAL if isinstance(compute, acc.Serial) else _SPREAD if is_spread else _GANG
-        live = Liveness(compute.body, filter(is_cell, compute.firstprivates))
+        live = Liveness(compute.body, filter(is_scalar_variable, compute.firstprivates))
         lost = queries.lost_stores(compute)
         checks.add_to(compute.body, is_whole_kernel=True)
         checks.add_to_loops(compute.body, counts_gang_iterations=is_spread)
         start = Builder.at_start(compute.body, compute.location)
         start.add(fir.RuntimeCall("check_gang", [start.constant(kind)]))
         checks.add_for_clauses(compute, start)
-        for clause in filter(is_cell, compute.firstprivates):
+        for clause in filter(is_scalar_variable, compute.firstprivates):
             if (variable := queries.host_scalar(clause)) and live.at_entry(clause):
                 size = start.constant(context.layout.size(types.data_type(variable.type)))
                 start.add(fir.RuntimeCall("check_initial", [variable, size]))
@@ -185,7 +185,7 @@ class _Checks:
             is_kept = is_kept and not types.is_pointer_storage(clause.type)
             chain = queries.chain_of(clause.var_ptr)
             is_simple = types.is_simple(types.element_type(clause.type))
-            if not (is_total or is_kept) or not is_simple or memory.is_own_memory(chain[0]):
+            if not (is_total or is_kept) or not is_simple or memory.is_private_memory(chain[0]):
                 continue
             use = _Use.WRITES | _Use.ATOMIC | (_Use.READS if is_total else _Use(0))
             site, zero = self.site(builder, chain, use), builder.constant(0)
@@ -235,7 +235,7 @@ class _Checks:
         ):
             return address
         jumps = [step for step in chain if isinstance(step, fir.Load | arith.Select)]
-        is_private = memory.is_own_memory(root) and not jumps
+        is_private = memory.is_private_memory(root) and not jumps
         # An actual argument may be private, and then all of the routine's own loops share it.
         may_be_private = is_private or (queries.is_dummy(root) and not jumps)
         loops = queries.sharing_loops(op, root) if may_be_private else 0

@@ -12,7 +12,7 @@ from accfort.ir.analysis.constructs import (
     enclosing_compute,
     variable_of,
 )
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.reductions import reduction_operator
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import acc, arith, fir, gpu
@@ -118,7 +118,7 @@ def is_firstprivate_unasked(cell: Value, user: Op) -> bool:
     compute = next((op for op in user.ancestors() if isinstance(op, acc.Compute)), None)
     if compute is None or not compute.combined or cell not in compute.firstprivates:
         return False
-    is_implicit = isinstance(cell, acc.Firstprivate) and cell.implicit and is_cell(cell)
+    is_implicit = isinstance(cell, acc.Firstprivate) and cell.implicit and is_scalar_variable(cell)
     return is_implicit and cell in _assigned_in(compute)
 
 
@@ -135,7 +135,7 @@ def sharing_loops(op: Op, private: Value) -> int:
         return next(owners, 0) if private.races else 0
     if is_firstprivate_unasked(private, op):
         return len(loops)
-    if not is_dummy(private) and (is_cell(private) or not getattr(private, "name", "")):
+    if not is_dummy(private) and (is_scalar_variable(private) or not getattr(private, "name", "")):
         return 0  # the scheduler has given each iteration the scalars that it assigns
 
     def is_inside_owner(loop: acc.Loop) -> bool:

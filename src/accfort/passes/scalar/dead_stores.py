@@ -8,7 +8,7 @@ legal because each use of the scalar's address is a store to it, so no other nam
 
 from __future__ import annotations
 
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import acc, fir
 from accfort.passes.context import PassContext
@@ -39,7 +39,7 @@ def _sweep(function: fir.Function) -> bool:
 
 def _is_own_scalar(value: Value) -> bool:
     is_copy = isinstance(value, acc.Firstprivate) and not value.last
-    return (is_copy or isinstance(value, fir.Alloca | acc.Private)) and is_cell(value)
+    return (is_copy or isinstance(value, fir.Alloca | acc.Private)) and is_scalar_variable(value)
 
 
 def _leaves_unread(user: Op, cell: Value) -> bool:

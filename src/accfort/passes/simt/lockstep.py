@@ -100,7 +100,7 @@ def _replace(
     label: str,
 ) -> None:
     builder = Builder.before(loop)
-    distance = builder.cell(builder.constant(0))
+    distance = builder.temporary(builder.constant(0))
     with builder.inside(builder.add(fir.Forever()).body):
         done = builder.load(distance)
         number = builder.plus(builder.convert(first, I64), done)

@@ -147,7 +147,7 @@ class Splitter:
         op.erase()
 
     def count(self, op: gpu.Barrier, predicate: Value) -> None:
-        builder, total = Builder.before(op), self.start.cell(self.start.constant(0, I32))
+        builder, total = Builder.before(op), self.start.temporary(self.start.constant(0, I32))
         builder.store(builder.plus(builder.load(total), builder.convert(predicate, I32)), total)
         self.wait(builder)
         result, zero = builder.load(total), builder.constant(0, I32)
@@ -270,7 +270,7 @@ class Splitter:
             builder.move(*body.take_ops())
             return
         returns = [goto for goto in body.all(fir.Goto) if goto in self.facts.returns]
-        survivors = builder.cell(builder.constant(0, I32)) if returns and self.alive else None
+        survivors = builder.temporary(builder.constant(0, I32)) if returns and self.alive else None
         before = {
             cell: builder.load(self.place(cell))
             for cell in variables
@@ -307,10 +307,13 @@ class Splitter:
         kept: dict[Value, Value] = {}
         for variable in variables:
             if variable in before:
-                kept[variable], own[variable] = self.place(variable), builder.cell(before[variable])
+                kept[variable], own[variable] = (
+                    self.place(variable),
+                    builder.temporary(before[variable]),
+                )
             elif variable in self.carried:
                 kept[variable] = self.slot(builder, self.place(variable), thread)
-                own[variable] = builder.cell(builder.load(kept[variable]))
+                own[variable] = builder.temporary(builder.load(kept[variable]))
             elif variable in self.facts.cells:
                 assert isinstance(variable.type, Ref)
                 own[variable] = builder.alloca(variable.type.target)

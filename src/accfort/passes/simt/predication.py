@@ -108,7 +108,7 @@ class _Flattener:
     def __init__(self, body: Region, name: str) -> None:
         self.body, self.name = body, name
         self.start = Builder(Region())
-        self.state = self.start.cell(self.start.constant(_ON, I32))
+        self.state = self.start.temporary(self.start.constant(_ON, I32))
         self.places: dict[object, int] = {}
         self.guards: list[fir.If] = []
 
@@ -185,13 +185,13 @@ class _Flattener:
         else:  # the threads that are not on pass zeros
             inside, cells = self.guarded(builder), {}
             for value in op.operands():
-                cells[value] = self.start.cell(self.start.constant(0, value.type))
+                cells[value] = self.start.temporary(self.start.constant(0, value.type))
                 inside.store(value, cells[value])
             op.replace_operands({value: builder.load(cell) for value, cell in cells.items()})
             builder.move(op)
 
     def loop(self, op: fir.DoLoop | fir.Forever, builder: Builder) -> None:
-        end, done = f"{self.name}.end{self.place(op)}", builder.cell(builder.constant(0))
+        end, done = f"{self.name}.end{self.place(op)}", builder.temporary(builder.constant(0))
         with builder.inside(builder.add(fir.Forever()).body):
             if isinstance(op, fir.DoLoop):
                 count, inside = builder.load(done), self.guarded(builder)

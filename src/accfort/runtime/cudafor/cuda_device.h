@@ -76,7 +76,7 @@ typedef struct {
     int64_t shared_bytes, constant_bytes, local_bytes;
     int32_t most_threads, registers, ptx_version, binary_version, caches_globals;
     int32_t most_dynamic_shared, carveout;
-} afrt_kernel_facts;
+} afrt_kernel_attributes;
 
 /* What the two devices do differently. The numbers of attributes, limits and flags are CUDA's. */
 typedef struct {
@@ -110,7 +110,7 @@ typedef struct {
     int (*elapsed)(afrt_cuda_event *start, afrt_cuda_event *end, float *milliseconds);
     int (*destroy_event)(afrt_cuda_event *);
 
-    int (*describe)(afrt_device *, accfort_gpu_kernel *, afrt_kernel_facts *);
+    int (*describe)(afrt_device *, accfort_gpu_kernel *, afrt_kernel_attributes *);
     int (*occupancy)(afrt_device *, accfort_gpu_kernel *, int threads, size_t shared, int *blocks);
 
     /* The rest are NULL on simt, which has nothing to do for them. */

@@ -27,7 +27,7 @@ static int find_kernel(afrt_device *device, procedure *stub, accfort_gpu_kernel 
     accfort_gpu_kernel *kernel; \
     TRY(find_kernel(device, func, &kernel))
 
-CUDAFOR(func_get_attributes, cudaFuncGetAttributes, (afrt_kernel_facts *attr, procedure *func),
+CUDAFOR(func_get_attributes, cudaFuncGetAttributes, (afrt_kernel_attributes *attr, procedure *func),
         attr, func) {
     USE_KERNEL;
     return cuda->describe(device, kernel, attr);
@@ -76,7 +76,7 @@ CUDAFOR(best_block_size, cudaOccupancyMaxPotentialBlockSize,
     USE_KERNEL;
     int64_t shared = AFRT_VALUE_OR(dynamicsmemsize, 0), limit = AFRT_VALUE_OR(blocksizelimit, 0);
     if (shared < 0 || limit < 0) return AFRT_INVALID_VALUE;
-    afrt_kernel_facts facts;
+    afrt_kernel_attributes facts;
     int processors, best_threads = 0, best_blocks = 0;
     TRY(cuda->describe(device, kernel, &facts));
     TRY(cuda->attribute(device, AFRT_MULTIPROCESSOR_COUNT, &processors));

@@ -43,7 +43,7 @@ def _tags(writer: FunctionWriter, op: fir.Load | fir.Store, held: Type) -> str:
     if module.types_tell_apart and kind not in ("i1", "i8"):
         tags += f", !tbaa {module.access_tag(kind)}"
     # A loop's private memory is used again by each iteration, so those accesses do depend.
-    if writer.access_groups and (op.own_element or not _is_private(op.address)):
+    if writer.access_groups and (op.per_iteration or not _is_private(op.address)):
         groups = writer.access_groups
         listed = groups[0] if len(groups) == 1 else module.node(f"!{{{', '.join(groups)}}}")
         tags += f", !llvm.access.group {listed}"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from accfort.abi import facts, runtime, symbols
-from accfort.abi.facts import Fact, Kind
+from accfort.abi import host_operands, runtime, symbols
+from accfort.abi.host_operands import Kind, Word
 from accfort.ir import types
 from accfort.ir.analysis.constructs import variable_of
 from accfort.ir.core import Op, Value
@@ -81,19 +81,19 @@ class _Site:
         self.given: list[Value] = [
             op for op in site.body.ops if isinstance(op, fir.HostVariable | fir.HostValue)
         ]
-        self.places, self.count = facts.positions(self.given)
+        self.places, self.count = host_operands.positions(self.given)
 
     def located(self) -> list[int]:
         """The positions of the facts that are addresses of descriptors."""
         own = [
-            places[Fact(Kind.DESCRIPTOR)]
+            places[Word(Kind.DESCRIPTOR)]
             for places in self.places.values()
-            if Fact(Kind.DESCRIPTOR) in places
+            if Word(Kind.DESCRIPTOR) in places
         ]
         return own + [self.count + rebind.position for rebind in self.site.body.all(acc.Rebind)]
 
     def value(self, writer: FunctionWriter, op: fir.HostValue) -> str:
-        word = writer.get("i64", "%facts", 8 * self.places[op][Fact(Kind.VALUE)])
+        word = writer.get("i64", "%facts", 8 * self.places[op][Word(Kind.VALUE)])
         own = scalar_type(op.type)
         if op.type == I1:
             return writer.let(f"icmp ne i64 {word}, 0")
@@ -104,7 +104,7 @@ class _Site:
         places = self.places[op]
 
         def fact(kind: Kind, dimension: int = 0, type: str = "i64") -> str:
-            return writer.get(type, "%facts", 8 * places[Fact(kind, dimension)])
+            return writer.get(type, "%facts", 8 * places[Word(kind, dimension)])
 
         if op.real_descriptor:
             return fact(Kind.DESCRIPTOR, type="ptr")
@@ -112,7 +112,7 @@ class _Site:
         if type is None:
             return address
         size = writer.static_size(type)
-        if Fact(Kind.ELEMENT_BITS) in places:
+        if Word(Kind.ELEMENT_BITS) in places:
             size = writer.let(f"lshr i64 {fact(Kind.ELEMENT_BITS)}, 3")
         is_absent = writer.is_null(address)
         lowers, extents = [], []
@@ -120,7 +120,7 @@ class _Site:
         for dimension, static in enumerate(types.static_extents(type)):
             lowers.append(fact(Kind.LOWER, dimension))
             extent = "-1"
-            if Fact(Kind.UPPER, dimension) in places:
+            if Word(Kind.UPPER, dimension) in places:
                 extent = descriptors.extent(writer, lowers[-1], fact(Kind.UPPER, dimension))
             extents.append(
                 writer.select(is_absent, "i64", "0", extent) if static is None else str(static)
@@ -141,7 +141,7 @@ class _Site:
         if variable.assumed_size:
             box = replace(box, extents=(*box.extents[:-1], _ENDLESS))
         address = writer.get("ptr", "%facts", 8 * (self.count + op.position))
-        descriptors.store(writer, box, address, facts.stand_in(variable))
+        descriptors.store(writer, box, address, host_operands.stand_in(variable))
 
 
 def _request(writer: FunctionWriter, op: acc.Request) -> None:

@@ -71,7 +71,7 @@ def _shuffle(
 def _match_any(b: Builder, type: Type, detail: str, mask: Value, value: Value) -> Value:
     word = bits_of(b, value)
     present = b.add(gpu.Ballot(b.constant(1, I1), mask, type=I32))
-    own, matches = _lane(b), b.cell(b.constant(0, I32))
+    own, matches = _lane(b), b.temporary(b.constant(0, I32))
     with b.loop(*(b.constant(n, I32) for n in (0, GPU.warp_size - 1, 1))) as lane:
         bit = b.binary("andi", present, b.binary("shli", b.constant(1, I32), lane))
         other = _from_lane(b, word, b.select(b.compare("ne", bit, 0), lane, own), mask)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from accfort.ir import types
 from accfort.ir.analysis import loops, memory
 from accfort.ir.analysis.lanes import varying_values
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.analysis.reductions import accumulating_steps
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir
@@ -52,7 +52,7 @@ class _Steps:
         """Whether it goes to another row each time. Where an indirect one goes is not known."""
         index = self.loop.body.arguments[0]
         is_row = any(loops.slope(i, index, self.varying) for i in element.indices[1:])
-        return is_row and not memory.is_own_memory(memory.root_of(element))
+        return is_row and not memory.is_private_memory(memory.root_of(element))
 
 
 class Costs:
@@ -218,5 +218,5 @@ def _place(element: fir.ArrayCoor) -> object:
 
 def _carried_scalars(loop: fir.DoLoop | fir.Forever) -> set[Value]:
     stored = {store.address for store in loop.body.all(fir.Store) if not _element(store)}
-    cells = [cell for cell in stored if is_cell(cell) and not loop.body.contains(cell)]
+    cells = [cell for cell in stored if is_scalar_variable(cell) and not loop.body.contains(cell)]
     return set(filter(Liveness(loop.body, cells).at_entry, cells))

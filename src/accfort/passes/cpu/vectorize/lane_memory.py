@@ -14,7 +14,7 @@ from accfort.abi.layout import Layout
 from accfort.ir import types
 from accfort.ir.analysis import memory
 from accfort.ir.analysis.lanes import direct_root
-from accfort.ir.analysis.liveness import Liveness, is_cell
+from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import fir
@@ -90,7 +90,7 @@ class Memory:
             if isinstance(access.op, fir.Load | fir.Store) and isinstance(
                 access.op.address, fir.ArrayCoor
             ):
-                access.op.own_element = direct_root(access.op.address) not in private
+                access.op.per_iteration = direct_root(access.op.address) not in private
         for own in passes:
             self.connect(own)
         users: dict[Value, dict[LanePass, list[Op]]] = {}
@@ -155,7 +155,7 @@ class Memory:
         accesses = [op for ops in users.values() for op in ops]
         is_plain = all(isinstance(op, fir.Load | fir.Store) for op in accesses)
         if (
-            is_cell(variable)
+            is_scalar_variable(variable)
             and variable.count is None
             and is_plain
             and all(variable in op.operands() for op in accesses)
@@ -218,9 +218,9 @@ class Memory:
         for change in own.before:
             assert state is not None
             state = change(builder, state)
-        kept = builder.cell(state) if state else None
+        kept = builder.temporary(state) if state else None
         replacements = {
-            variable: builder.cell(array.load(builder, same)) for variable, array, _ in cells
+            variable: builder.temporary(array.load(builder, same)) for variable, array, _ in cells
         }
         own.body.replace_uses(replacements)
         end = f"lane{strips.passes.index(own)}"

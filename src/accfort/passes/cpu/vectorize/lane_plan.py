@@ -14,7 +14,7 @@ from __future__ import annotations
 from accfort.ir import types
 from accfort.ir.analysis import loops, memory
 from accfort.ir.analysis.lanes import private_root
-from accfort.ir.analysis.liveness import is_cell
+from accfort.ir.analysis.liveness import is_scalar_variable
 from accfort.ir.analysis.reductions import is_updated_at_once
 from accfort.ir.core import Op, Value
 from accfort.ir.dialects import arith, fir
@@ -55,7 +55,7 @@ def obstacle(loop: fir.DoLoop, varying: set[Value]) -> str | None:
 def _totals_stay_whole(loop: fir.DoLoop) -> bool:
     """Were all lanes to read a total before any stored it, only the last one's term would count."""
     written = {access.address for access in memory.accesses(loop.body) if access.writes}
-    totals = [cell for cell in written if is_cell(cell) and not loop.body.contains(cell)]
+    totals = [cell for cell in written if is_scalar_variable(cell) and not loop.body.contains(cell)]
     return all(is_updated_at_once(total, loop.body.users_of(total)) for total in totals)
 
 

@@ -193,7 +193,7 @@ class Strips:
 
     def any_active(self, builder: Builder) -> Value:
         own = self.current(builder)
-        own.counts = builder.cell(builder.constant(0, I32))
+        own.counts = builder.temporary(builder.constant(0, I32))
         self.close(builder)
         return builder.compare("ne", builder.load(own.counts), 0)
 
@@ -359,7 +359,9 @@ class Strips:
         own, index = getattr(op, name), op.body.arguments[0]
         is_top = (name == "upper") == (constant_of(op.step) == 1)
         assert isinstance(own.type, types.Integer)
-        extreme = builder.cell(builder.constant((1 << own.type.bits - 1) - (not is_top), own.type))
+        extreme = builder.temporary(
+            builder.constant((1 << own.type.bits - 1) - (not is_top), own.type)
+        )
         inside = Builder(self.current(builder).body, op.location)
         inside.store(
             (inside.maximum if is_top else inside.minimum)(inside.load(extreme), own), extreme

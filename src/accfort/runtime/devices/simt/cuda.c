@@ -417,9 +417,9 @@ static int allow_peer(afrt_device *device, afrt_device *peer, bool allows) {
     return code;
 }
 
-static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel_facts *facts) {
+static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel_attributes *facts) {
     (void)device;
-    *facts = (afrt_kernel_facts){
+    *facts = (afrt_kernel_attributes){
         .shared_bytes = kernel->static_shared,
         .most_threads = kernel->most_threads ? (int)kernel->most_threads : AFRT_MOST_BLOCK_THREADS,
         .ptx_version = CAPABILITY,
@@ -432,7 +432,7 @@ static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel
 
 static int occupancy(afrt_device *device, accfort_gpu_kernel *kernel, int threads, size_t shared,
                      int *blocks) {
-    afrt_kernel_facts facts;
+    afrt_kernel_attributes facts;
     describe(device, kernel, &facts);
     *blocks = 0;
     if (threads > facts.most_threads || shared > (size_t)facts.most_dynamic_shared) return 0;

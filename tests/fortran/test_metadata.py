@@ -1,4 +1,4 @@
-"""OpenACC facts, and the gzip comment in which they ride."""
+"""OpenACC metadata, and the gzip comment in which they ride."""
 
 import gzip
 import io
@@ -8,10 +8,10 @@ import zlib
 import pytest
 
 from accfort.fortran.modfile.gzip_comment import read_comment, write_comment
-from accfort.fortran.modfile.metadata import MAGIC, VERSION, Facts, FactsError
+from accfort.fortran.modfile.metadata import MAGIC, VERSION, Metadata, MetadataError
 from accfort.fortran.semantics.symbols import Routine
 
-FACTS = Facts(
+FACTS = Metadata(
     routines={("m", "f"): Routine("gang", 2, "g", True, True), ("", "outside"): Routine()},
     declares={("m", "x"): "create", ("/", "block"): "copyin"},
 )
@@ -19,11 +19,11 @@ BODY = b"the module's text\n" * 20
 
 
 def test_facts_come_back():
-    assert Facts.decode(FACTS.encode()) == FACTS
+    assert Metadata.decode(FACTS.encode()) == FACTS
 
 
 def test_encoding_does_not_depend_on_order():
-    backwards = Facts(
+    backwards = Metadata(
         dict(reversed(FACTS.routines.items())), dict(reversed(FACTS.declares.items()))
     )
     assert backwards.encode() == FACTS.encode()
@@ -31,12 +31,14 @@ def test_encoding_does_not_depend_on_order():
 
 @pytest.mark.parametrize("comment", [None, b"", b"packed by someone else"])
 def test_other_comments_hold_no_facts(comment):
-    assert Facts.decode(comment) == Facts()
+    assert Metadata.decode(comment) == Metadata()
 
 
 def test_unknown_fields_are_passed_over():
     document = {"version": VERSION, "routines": [["m", "f", {"level": "seq", "new": 1}]], "more": 2}
-    assert Facts.decode(MAGIC + json.dumps(document).encode()).routines == {("m", "f"): Routine()}
+    assert Metadata.decode(MAGIC + json.dumps(document).encode()).routines == {
+        ("m", "f"): Routine()
+    }
 
 
 @pytest.mark.parametrize(
@@ -44,13 +46,13 @@ def test_unknown_fields_are_passed_over():
     [b"", b"[]", b"{}", b"\xff", b'{"version":"1"}', b'{"version":1,"routines":[["m","f",3]]}'],
 )
 def test_damaged_facts(document):
-    with pytest.raises(FactsError, match="damaged"):
-        Facts.decode(MAGIC + document)
+    with pytest.raises(MetadataError, match="damaged"):
+        Metadata.decode(MAGIC + document)
 
 
 def test_newer_facts():
-    with pytest.raises(FactsError, match="upgrade accfort"):
-        Facts.decode(MAGIC + json.dumps({"version": VERSION + 1}).encode())
+    with pytest.raises(MetadataError, match="upgrade accfort"):
+        Metadata.decode(MAGIC + json.dumps({"version": VERSION + 1}).encode())
 
 
 def with_name():
@@ -87,9 +89,9 @@ def test_comment_is_set_replaced_and_removed(tmp_path, data):
 def test_the_same_comment_leaves_the_file_alone(tmp_path):
     path = tmp_path / "m.mod"
     path.write_bytes(gzip.compress(BODY))
-    write_comment(path, b"facts")
+    write_comment(path, b"metadata")
     before = path.stat()
-    write_comment(path, b"facts")
+    write_comment(path, b"metadata")
     assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
 
 
@@ -100,7 +102,7 @@ def test_a_file_that_is_not_gzip(tmp_path, data):
     path.write_bytes(data)
     assert read_comment(path) is None
     with pytest.raises(ValueError):
-        write_comment(path, b"facts")
+        write_comment(path, b"metadata")
     assert path.read_bytes() == data
 
 

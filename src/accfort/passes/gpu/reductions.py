@@ -66,8 +66,8 @@ def combine_atomically(builder: Builder, operator: str, total: Value, part: Valu
     mine = builder.load(part)
     update = builder.add(acc.AtomicUpdate(total, Region([held])))
     with builder.inside(update.body):
-        cell = builder.cell(update.body.arguments[0])
-        combine(builder, operator, cell, builder.cell(mine))
+        cell = builder.temporary(update.body.arguments[0])
+        combine(builder, operator, cell, builder.temporary(mine))
         builder.add(fir.Result(builder.load(cell)))
 
 

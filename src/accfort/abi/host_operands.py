@@ -1,6 +1,6 @@
 """The `integer(8)` array in which host code describes its variables to a site function.
 
-Facts that are not given, such as those of an absent or unallocated variable, are zero. After the
+Words that are not given, such as those of an absent or unallocated variable, are zero. After the
 facts of a `host_data` come the addresses of the descriptors that stand in for its variables.
 """
 
@@ -32,28 +32,28 @@ class Kind(Enum):
     NEIGHBOUR = auto()  # the address of the second element along a dimension, if there is one
 
 
-class Fact(NamedTuple):
+class Word(NamedTuple):
     kind: Kind
     dimension: int = 0
 
 
-def facts_about(value: Value) -> list[Fact]:
+def words_for(value: Value) -> list[Word]:
     if not isinstance(value, fir.HostVariable):
-        return [Fact(Kind.VALUE)]
+        return [Word(Kind.VALUE)]
     if value.real_descriptor:
-        return [Fact(Kind.DESCRIPTOR)]
-    facts = [Fact(Kind.ADDRESS)]
+        return [Word(Kind.DESCRIPTOR)]
+    facts = [Word(Kind.ADDRESS)]
     if box_of(value.type) is None:
         return facts
     if has_dynamic_size(value.type):
-        facts.append(Fact(Kind.ELEMENT_BITS))
+        facts.append(Word(Kind.ELEMENT_BITS))
     rank = rank_of(value.type)
     for dimension in range(rank):
-        facts.append(Fact(Kind.LOWER, dimension))
+        facts.append(Word(Kind.LOWER, dimension))
         if not (value.assumed_size and dimension == rank - 1):
-            facts.append(Fact(Kind.UPPER, dimension))
+            facts.append(Word(Kind.UPPER, dimension))
         if not is_contiguous(value.type):
-            facts.append(Fact(Kind.NEIGHBOUR, dimension))
+            facts.append(Word(Kind.NEIGHBOUR, dimension))
     return facts
 
 
@@ -64,12 +64,12 @@ def stand_in(variable: fir.HostVariable) -> Box:
     return Box(data_type(variable.type), holder, contiguous=is_contiguous(variable.type))
 
 
-def positions(values: list[Value]) -> tuple[dict[Value, dict[Fact, int]], int]:
+def positions(values: list[Value]) -> tuple[dict[Value, dict[Word, int]], int]:
     """Where each fact about each value goes, counted from zero, and how many there are."""
-    places: dict[Value, dict[Fact, int]] = {}
+    places: dict[Value, dict[Word, int]] = {}
     count = 0
     for value in values:
-        facts = facts_about(value)
+        facts = words_for(value)
         places[value] = {fact: count + index for index, fact in enumerate(facts)}
         count += len(facts)
     return places, count

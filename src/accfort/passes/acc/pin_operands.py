@@ -2,8 +2,8 @@
 
     acc.parallel deviceClauses(%gpu) numGangs(%n)
 
-gains `facts(%n, …)`. One call from the host serves both forms of a site, though `device_type`
-may leave each with no use for some of the facts.
+gains `hostOperands(%n, …)`. One call from the host serves both forms of a site, though
+`device_type` may leave each with no use for some of the facts.
 """
 
 from __future__ import annotations
@@ -27,4 +27,4 @@ def run(module: fir.Module, context: PassContext) -> None:
                         found.add(value)
                         pending.append(value)
             supplied = (op for op in found if isinstance(op, fir.HostVariable | fir.HostValue))
-            directive.facts = [*sorted(supplied, key=order.__getitem__)]
+            directive.host_operands = [*sorted(supplied, key=order.__getitem__)]
