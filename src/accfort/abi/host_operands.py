@@ -1,7 +1,8 @@
 """The `integer(8)` array in which host code describes its variables to a site function.
 
 Words that are not given, such as those of an absent or unallocated variable, are zero. After the
-facts of a `host_data` come the addresses of the descriptors that stand in for its variables.
+host operands of a `host_data` come the addresses of the descriptors that stand in for its
+variables.
 """
 
 from __future__ import annotations
@@ -42,19 +43,19 @@ def words_for(value: Value) -> list[Word]:
         return [Word(Kind.VALUE)]
     if value.real_descriptor:
         return [Word(Kind.DESCRIPTOR)]
-    facts = [Word(Kind.ADDRESS)]
+    words = [Word(Kind.ADDRESS)]
     if box_of(value.type) is None:
-        return facts
+        return words
     if has_dynamic_size(value.type):
-        facts.append(Word(Kind.ELEMENT_BITS))
+        words.append(Word(Kind.ELEMENT_BITS))
     rank = rank_of(value.type)
     for dimension in range(rank):
-        facts.append(Word(Kind.LOWER, dimension))
+        words.append(Word(Kind.LOWER, dimension))
         if not (value.assumed_size and dimension == rank - 1):
-            facts.append(Word(Kind.UPPER, dimension))
+            words.append(Word(Kind.UPPER, dimension))
         if not is_contiguous(value.type):
-            facts.append(Word(Kind.NEIGHBOUR, dimension))
-    return facts
+            words.append(Word(Kind.NEIGHBOUR, dimension))
+    return words
 
 
 def stand_in(variable: fir.HostVariable) -> Box:
@@ -65,11 +66,11 @@ def stand_in(variable: fir.HostVariable) -> Box:
 
 
 def positions(values: list[Value]) -> tuple[dict[Value, dict[Word, int]], int]:
-    """Where each fact about each value goes, counted from zero, and how many there are."""
+    """The index of each word of each host operand, counted from zero, and the number of words."""
     places: dict[Value, dict[Word, int]] = {}
     count = 0
     for value in values:
-        facts = words_for(value)
-        places[value] = {fact: count + index for index, fact in enumerate(facts)}
-        count += len(facts)
+        words = words_for(value)
+        places[value] = {word: count + index for index, word in enumerate(words)}
+        count += len(words)
     return places, count

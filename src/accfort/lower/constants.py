@@ -57,8 +57,8 @@ class Images:
         for component, value, (_, holds), offset in parts:
             if not has_descriptor(component):
                 default = (self.default(component.type) or b"") * _count(holds)
-                own = default if value is None else self.of(value, holds)
-                data[offset : offset + len(own)] = own
+                encoded = default if value is None else self.of(value, holds)
+                data[offset : offset + len(encoded)] = encoded
         return bytes(data)
 
 

@@ -31,7 +31,7 @@ _SMALL_ARRAY = 64
 
 @dataclass(frozen=True)
 class Names:
-    """What inner constructs have laid over the variables' own meanings."""
+    """What variables stand for inside a construct, in place of their usual storage."""
 
     variables: Mapping[Variable, Value] = field(default_factory=dict)
     indices: Mapping[Variable, Value] = field(default_factory=dict)  # of the active loops
@@ -146,10 +146,10 @@ class Frame(ABC):
     @contextmanager
     def early(self, prologue: Prologue) -> Iterator[None]:
         """Adds ops to a prologue, after those of any variable that they need."""
-        own, location = Region(), self.builder.location
-        with self.builder.inside(own), self.using(prologue.names):
+        code, location = Region(), self.builder.location
+        with self.builder.inside(code), self.using(prologue.names):
             yield
-        Builder(prologue.region).move(*own.take_ops())
+        Builder(prologue.region).move(*code.take_ops())
         self.builder.location = location
 
     @contextmanager
@@ -180,8 +180,8 @@ class Frame(ABC):
     def each(self, extents: Sequence[Value], *, independent: bool = True) -> Iterator[list[Value]]:
         """The loops of array syntax. In `kernels` they are the compiler's to share out."""
         builder = self.builder
-        total = constant_of(builder.product(extents))
-        if self.construct != "kernels" or (total is not None and total <= _SMALL_ARRAY):
+        size = constant_of(builder.product(extents))
+        if self.construct != "kernels" or (size is not None and size <= _SMALL_ARRAY):
             with builder.loops(extents) as indices:
                 yield indices
             return

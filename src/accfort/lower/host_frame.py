@@ -148,8 +148,8 @@ class HostFrame(Frame):
     def host_target(self, pointer: VariableRef, type: Type) -> fir.Variable | None:
         if pointer.variable.scope in self.blocks or walking.may_repoint(self.body, pointer):
             return None
-        own = self.names.variables.get(pointer.variable)
-        if isinstance(own, acc.Replica | fir.Alloca) or pointer.variable.selector:
+        storage = self.names.variables.get(pointer.variable)
+        if isinstance(storage, acc.Replica | fir.Alloca) or pointer.variable.selector:
             return None
         with self.early(self.prologue):
             target = self.make(pointer)

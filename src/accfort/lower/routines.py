@@ -176,10 +176,10 @@ class RoutineFrame(Frame):
         memory = signatures.shaped_at(self, variable, argument)
         if not variable.has(Attribute.VALUE):
             return self.named(variable, memory)
-        own = signatures.new_memory(self, variable)
+        copy = signatures.new_memory(self, variable)
         with builder.when(builder.is_present(argument)):
-            operands.write(builder, operands.read(builder, memory), own)
-        return own
+            operands.write(builder, operands.read(builder, memory), copy)
+        return copy
 
     def global_variable(self, reference: VariableRef) -> Value:
         builder, variable = self.builder, reference.variable

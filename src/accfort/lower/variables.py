@@ -101,7 +101,7 @@ def describe_part(file: File, op: fir.Variable, designator: Expr) -> None:
 
 
 def is_threadprivate(file: File, variable: Variable) -> bool:
-    """Of a module's variable in this file. Each host thread has its own, and the device none."""
+    """Asked of a module variable in this file. Each host thread has a copy; the device has none."""
     unit = next((u for u in file.program.units if u.scope is variable.scope), None)
     statements = file.program.source.statements[unit.node.first : unit.end + 1] if unit else []
     lists = (

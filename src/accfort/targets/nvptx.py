@@ -86,9 +86,9 @@ def _sync_warp(writer: FunctionWriter, op: gpu.SyncWarp) -> None:
 
 
 def _in_shared(writer: FunctionWriter, name: str, definition: str) -> str:
-    own = writer.module.name(name)
-    writer.module.declarations[own] = f"{own} = {definition}, align 16"
-    return f"addrspacecast (ptr addrspace(3) {own} to ptr)"
+    variable = writer.module.name(name)
+    writer.module.declarations[variable] = f"{variable} = {definition}, align 16"
+    return f"addrspacecast (ptr addrspace(3) {variable} to ptr)"
 
 
 def _shared(writer: FunctionWriter, op: gpu.Shared) -> str:
@@ -139,8 +139,10 @@ def _math(writer: FunctionWriter, op: arith.Math) -> str:
     if op.approximate:
         name = op.mnemonic.removeprefix("math.")
         return _libdevice(writer, op, f"fast_{_LIBDEVICE_NAMES.get(name, name)}")
-    own = None if op.mnemonic in _IN_LIBDEVICE else arithmetic.portable_math(writer, op)
-    return own or _libdevice(writer, op, op.mnemonic.removeprefix("math.").removeprefix("bessel_"))
+    portable = None if op.mnemonic in _IN_LIBDEVICE else arithmetic.portable_math(writer, op)
+    return portable or _libdevice(
+        writer, op, op.mnemonic.removeprefix("math.").removeprefix("bessel_")
+    )
 
 
 def _binary(writer: FunctionWriter, op: arith.Binary) -> str:
@@ -172,13 +174,14 @@ def _atomic_update(writer: FunctionWriter, op: acc.AtomicUpdate) -> Emitted | No
     old, new = op.body.arguments[0], op.body.ops[-1].operands()[0]
     if not _may_be_local(op.address):
         return atomics.update(writer, op)
-    address, own, shared, end = writer.scalar(op.address), *map(writer.fresh, ("own", "any", "end"))
+    address = writer.scalar(op.address)
+    local, shared, end = map(writer.fresh, ("own", "any", "end"))
     is_local = _intrinsic(writer, "isspacep.local", "i1", f"ptr {address}")
-    writer.do(f"br i1 {is_local}, label %{own}, label %{shared}")
+    writer.do(f"br i1 {is_local}, label %{local}, label %{shared}")
     incoming = []
-    for block in (own, shared):
+    for block in (local, shared):
         writer.start(block)
-        if block == own:
+        if block == local:
             writer.values[old] = load_value(writer, address, old.type)
             writer.region(op.body)
             store_value(writer, writer.parts(new), address, old.type)
@@ -231,22 +234,22 @@ def _in_words(writer: FunctionWriter, listed: list[str]) -> tuple[list[str], lis
 def _define_kernel(writer: ModuleWriter, kernel: fir.Function) -> None:
     """The entry has the kernel's parameters, or the address of them if they are too many."""
     functions.define_function(writer, kernel, HANDLERS, "alwaysinline convergent nounwind")
-    own = FunctionWriter(writer, {}, kernel.name, kernel.location)
+    entry = FunctionWriter(writer, {}, kernel.name, kernel.location)
     *_, (_, size) = launches.slots(kernel.body.arguments)
     if size > writer.settings.gpu.parameter_bytes:
         parameters, arguments = (
             ["ptr noalias %arguments"],
-            launches.unpack(own, kernel, "%arguments"),
+            launches.unpack(entry, kernel, "%arguments"),
         )
     else:
-        parameters, arguments = _in_words(own, functions.parameters(own, kernel))
-    own.call("void", writer.name(kernel.name), ["ptr null", *arguments])
-    own.do("ret void")
+        parameters, arguments = _in_words(entry, functions.parameters(entry, kernel))
+    entry.call("void", writer.name(kernel.name), ["ptr null", *arguments])
+    entry.do("ret void")
     most = f' "nvvm.maxntid"="{kernel.block[0] * kernel.block[1]}"' if kernel.block else ""
     most += f' "nvvm.minctasm"="{kernel.least_blocks}"' if kernel.least_blocks else ""
     name = symbol(entry_name(writer.module, kernel.name))
     header = f"define ptx_kernel void {name}({', '.join(parameters)}) convergent nounwind{most}"
-    writer.definitions.append(own.definition(header))
+    writer.definitions.append(entry.definition(header))
 
 
 def llvm_text(module: fir.Module, layout: Layout, settings: CodeSettings) -> str:
@@ -285,16 +288,16 @@ def compile_ptx(module: fir.Module, layout: Layout, settings: CodeSettings) -> s
         opt=max(settings.level, 1),
     )
     text = llvm_text(module, layout, settings)
-    own: Any = llvm.parse_assembly(f'target datalayout = "{machine.target_data}"\n{text}')
-    own.verify()
+    parsed: Any = llvm.parse_assembly(f'target datalayout = "{machine.target_data}"\n{text}')
+    parsed.verify()
     if "@__nv_" in text:
-        _link_libdevice(own, settings)
+        _link_libdevice(parsed, settings)
     options = llvm.create_pipeline_tuning_options(speed_level=max(settings.level, 1))
     options.loop_vectorization = options.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, options)
-    builder.getModulePassManager().run(own, builder)
+    builder.getModulePassManager().run(parsed, builder)
     # The debug flag would switch off the optimizer of the driver's own compiler.
-    return re.sub(r"(?m)^(\.target \w+), debug$", r"\1", str(machine.emit_assembly(own)))
+    return re.sub(r"(?m)^(\.target \w+), debug$", r"\1", str(machine.emit_assembly(parsed)))
 
 
 def _link_libdevice(module: Any, settings: CodeSettings) -> None:

@@ -147,9 +147,9 @@ class _Object:
         for form in ("cpu", "gpu") if has_cpu else ("gpu",):
             if has_cpu:
                 writer.start(form)
-            writer.call("void", symbol(f"{site.name}.{form}"), ["ptr %facts"])
+            writer.call("void", symbol(f"{site.name}.{form}"), [f"ptr {sites.HOST_OPERANDS}"])
             writer.do("ret void")
-        header = f"define hidden void {symbol(site.name)}(ptr %facts) {sites.GLUE}"
+        header = f"define hidden void {symbol(site.name)}(ptr {sites.HOST_OPERANDS}) {sites.GLUE}"
         self.writer.definitions.append(writer.definition(header))
         sites.define_helpers(self.writer, site)
 

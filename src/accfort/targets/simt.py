@@ -46,8 +46,8 @@ def _ballot(writer: FunctionWriter, op: gpu.Ballot) -> str:
         return vote(writer.typed(op.mask) if op.mask else "i32 0", _flag(writer, op))
     # Lanes outside the mask have no right to come here, but a GPU gives them the answer too.
     mask = writer.scalar(op.mask)
-    own = writer.let(f"shl i32 1, {_lane(writer)}")
-    outside = writer.let(f"and i32 {own}, {writer.let(f'xor i32 {mask}, -1')}")
+    lane_bit = writer.let(f"shl i32 1, {_lane(writer)}")
+    outside = writer.let(f"and i32 {lane_bit}, {writer.let(f'xor i32 {mask}, -1')}")
     are_inside = writer.let(f"icmp eq i32 {vote('i32 0', f'i32 {outside}')}, 0")
     bits = vote(f"i32 {writer.select(are_inside, 'i32', mask, '0')}", _flag(writer, op))
     return writer.let(f"and i32 {bits}, {mask}")
@@ -56,8 +56,8 @@ def _ballot(writer: FunctionWriter, op: gpu.Ballot) -> str:
 def _lane(writer: FunctionWriter) -> str:
     number = "0"
     for axis in (2, 1, 0):
-        size, own = (_from_context(writer, "i64", f, axis) for f in ("block_size", "thread"))
-        number = writer.add(writer.multiply(number, size), own)
+        size, coordinate = (_from_context(writer, "i64", f, axis) for f in ("block_size", "thread"))
+        number = writer.add(writer.multiply(number, size), coordinate)
     last = writer.settings.gpu.warp_size - 1
     return writer.let(f"and i32 {writer.let(f'trunc i64 {number} to i32')}, {last}")
 

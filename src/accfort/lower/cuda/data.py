@@ -127,8 +127,8 @@ class _Step:
 
     def adopt(self, arguments: list[Text]) -> cuf_data.Step:
         variable, memory = arguments
-        own = self.variable(variable, real_descriptor=True)
-        return cuf_data.Adopt(own, word(memory), statement=self.place.statement.index)
+        descriptor = self.variable(variable, real_descriptor=True)
+        return cuf_data.Adopt(descriptor, word(memory), statement=self.place.statement.index)
 
     def alias(self, arguments: list[Text]) -> cuf_data.Step:
         pointer, target = arguments

@@ -31,13 +31,13 @@ def define(file: File, unit: Unit, kernel: str) -> str | None:
     function.cuda = unit.cuda
     frame = RoutineFrame(file, unit, function, None)
     builder = frame.builder
-    own, count = _place_in_grid(builder)
+    thread, count = _place_in_grid(builder)
     for dummy in fresh:
         memory = frame.variable(reference_to(dummy))
         extents = builder.extents(memory)
         last = builder.minus(builder.product(extents), 1)
         is_present = builder.is_present(frame.arguments[dummy])
-        with builder.when(is_present), builder.loop(own, last, count) as number:
+        with builder.when(is_present), builder.loop(thread, last, count) as number:
             indices = []
             for extent in extents:
                 indices.append(builder.binary("remsi", number, extent))
@@ -62,7 +62,9 @@ def _place_in_grid(builder: Builder) -> tuple[Value, Value]:
     number, count = builder.constant(0), builder.constant(1)
     for kinds in (("block_id", "grid_dim"), ("thread_id", "block_dim")):
         for axis in "zyx":
-            own, size = (builder.convert(threads.index(builder, k, axis), I64) for k in kinds)
-            number = builder.plus(builder.times(number, size), own)
+            coordinate, size = (
+                builder.convert(threads.index(builder, k, axis), I64) for k in kinds
+            )
+            number = builder.plus(builder.times(number, size), coordinate)
             count = builder.times(count, size)
     return number, count

@@ -81,7 +81,7 @@ def host_elements(frame: HostFrame, construct: Construct) -> dict[Expr, Value]:
     values: dict[Expr, Value] = {}
     for part in parts:
         path = data.path_of(part)
-        is_element = any(own.rank for own in path) and not part.rank
+        is_element = any(step.rank for step in path) and not part.rank
         if is_element and part.type.category is Category.INTEGER and part not in values:
             is_steady = changed.isdisjoint(used(part)[1:]) and not _is_assigned(
                 part, construct.body
@@ -102,7 +102,7 @@ def _shared_controls(construct: Construct) -> Iterator[LoopControl]:
 def _is_assigned(part: Expr, body: Sequence[Statement]) -> bool:
     path = data.path_of(part)
     targets = (data.path_of(t) for node in walking.nodes(body) for t in walking.targets(node))
-    return any(own and path[: len(own)] == own for own in targets)
+    return any(target and path[: len(target)] == target for target in targets)
 
 
 def check_arrays(frame: HostFrame, op: cuf.Kernel) -> None:
@@ -125,19 +125,19 @@ def check_arrays(frame: HostFrame, op: cuf.Kernel) -> None:
 
 
 def device_components(frame: HostFrame, body: Sequence[Statement]) -> Iterator[Expr]:
-    """Those of the host's own variables, which a kernel is handed without their parent.
+    """The device components of host variables, which a kernel is handed without their parent.
 
-    So are the scalars beside them that it only reads, if the parent is an element of an array.
+    If the parent is an element of an array, so are its scalars that the kernel only reads.
     """
     for node in dict.fromkeys(n for n in walking.nodes(body) if isinstance(n, ComponentRef)):
-        owner, own = root(node), node.component
+        owner, component = root(node), node.component
         if node.base.rank or residence(node.base) in ON_DEVICE:
             continue
         if not (isinstance(owner, VariableRef) and frame.scope.local_name(owner.variable)):
             continue
         is_beside = owner.rank and any(p.cuda for p in data.held_parts(owner.type))
-        is_number = not (own.rank or own.type.derived or has_descriptor(own))
-        if (own.cuda in ON_DEVICE and has_descriptor(own)) or (
+        is_number = not (component.rank or component.type.derived or has_descriptor(component))
+        if (component.cuda in ON_DEVICE and has_descriptor(component)) or (
             is_beside and is_number and not _is_assigned(node, body)
         ):
             yield node

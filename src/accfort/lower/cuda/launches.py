@@ -60,8 +60,8 @@ def dimensions(frame: HostFrame, size: Expr, alias: str | None = None) -> list[V
     if not is_named and alias is None:
         raise unsupported(size.location, "a dim3 expression here", "assign it to a variable")
     texts = [f"{size.text}%{x}" if is_named else f"{alias}({n})" for n, x in enumerate("xyz", 1)]
-    own = (frame.builder.add(fir.HostValue(text, type=I32)) for text in texts)
-    return [frame.builder.convert(value, I64) for value in own]
+    sizes = (frame.builder.add(fir.HostValue(text, type=I32)) for text in texts)
+    return [frame.builder.convert(value, I64) for value in sizes]
 
 
 def define_kernel(file: File, unit: Unit) -> None:
@@ -89,8 +89,8 @@ def define_kernel(file: File, unit: Unit) -> None:
 
 def _as_received(file: File, dummy: Variable) -> fir.HostVariable:
     """The stub knows no explicit bounds, since they may be on the device."""
-    own = dummy.has(Attribute.VALUE) or has_descriptor(dummy)
-    type = file.types.variable(dummy) if own else signatures.passed_type(file.types, dummy)
+    keeps_type = dummy.has(Attribute.VALUE) or has_descriptor(dummy)
+    type = file.types.variable(dummy) if keeps_type else signatures.passed_type(file.types, dummy)
     op = fir.HostVariable(guard=guard_of(dummy), type=type)
     variables.describe(file, op, dummy)
     op.assumed_size = False

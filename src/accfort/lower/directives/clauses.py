@@ -258,10 +258,10 @@ def replicated(
                 item = object_of(frame, designator, _target_of)
             else:
                 item = object_of(frame, designator)
-            own = _replica(frame, clause.name, item, *clause.words[:1])
-            earlier = found.setdefault(own.stands_for, own).op
-            if earlier is not own.op and (
-                earlier.bounds or own.op.bounds or type(earlier) is not type(own.op)
+            replica = _replica(frame, clause.name, item, *clause.words[:1])
+            earlier = found.setdefault(replica.stands_for, replica).op
+            if earlier is not replica.op and (
+                earlier.bounds or replica.op.bounds or type(earlier) is not type(replica.op)
             ):
                 raise CompileError(
                     item.location,
@@ -300,10 +300,10 @@ def _target_of(frame: Frame, pointer: Expr) -> Value:
 
 def private_pointers(frame: Frame, pointers: Sequence[Expr]) -> Names:
     """Each gang starts with its own copy of each firstprivate pointer that the region assigns."""
-    cells = {
+    copies = {
         pointer: frame.builder.temporary(designators.data(frame, pointer)) for pointer in pointers
     }
-    return _standing_for(frame, cells)
+    return _standing_for(frame, copies)
 
 
 def _is_spelled_alike(element: Expr, body: Sequence[tree.Statement]) -> bool:
@@ -339,10 +339,10 @@ def initialized_locals(frame: Frame, loop: tree.DoConcurrent) -> Names:
             continue
         stores.check_assignable(variable)
         value = operands.in_memory(builder, data)
-        own = operands.copied(frame, value, types.element_type(data.type))
+        copy = operands.copied(frame, value, types.element_type(data.type))
         lowers = designators.lower_bounds(builder, variable, data)
         copies[variable.variable] = (
-            builder.rebox(own, data.type, lowers) if isinstance(data.type, types.Box) else own
+            builder.rebox(copy, data.type, lowers) if isinstance(data.type, types.Box) else copy
         )
     return frame.bound(copies)
 
@@ -377,9 +377,9 @@ def within(
 
 def _standing_for(frame: Frame, copies: Mapping[Expr, Value]) -> Names:
     names = frame.bound(
-        {e.variable: own for e, own in copies.items() if isinstance(e, VariableRef)}
+        {e.variable: copy for e, copy in copies.items() if isinstance(e, VariableRef)}
     )
     parts = {
-        e: (lambda own=own: own) for e, own in copies.items() if not isinstance(e, VariableRef)
+        e: (lambda copy=copy: copy) for e, copy in copies.items() if not isinstance(e, VariableRef)
     }
     return replace(names, parts={**names.parts, **parts})

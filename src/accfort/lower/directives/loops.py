@@ -36,8 +36,8 @@ def directed(
     """`ready` are the reductions of a combined construct, whose objects the host has found."""
     directive = construct.directive
     op = acc.Loop(combined=ready is not None, location=directive.location)
-    own = [clause for clause in directive.clauses if clause.name in settings.LOOP_CLAUSES]
-    settings.apply(frame, op, own)
+    loop_clauses = [clause for clause in directive.clauses if clause.name in settings.LOOP_CLAUSES]
+    settings.apply(frame, op, loop_clauses)
     outer = next(s for s in construct.body if not isinstance(s, tree.Label))
     if not isinstance(outer, tree.Do | tree.DoConcurrent):
         if op.levels() or op.mode == "independent" or not isinstance(outer, tree.DoWhile):
@@ -50,7 +50,7 @@ def directed(
         return
     if isinstance(outer, tree.DoConcurrent) and frame.construct == "kernels" and op.mode is None:
         op.mode = "unordered"
-    nest = _tight_nest(outer, own)
+    nest = _tight_nest(outer, loop_clauses)
     indices = {*frame.names.indices, *(c.index for loop in nest for c in _controls(loop))}
     wanted = [
         c
@@ -72,11 +72,11 @@ def _depth(clause: Clause) -> int:
 
 
 def _tight_nest(
-    outer: tree.Do | tree.DoConcurrent, own: list[Clause]
+    outer: tree.Do | tree.DoConcurrent, loop_clauses: list[Clause]
 ) -> list[tree.Do | tree.DoConcurrent]:
     """The loops that become one. With `force`, loops after other code stay inside as they are."""
     nest = [outer]
-    deepest = max(own, key=_depth, default=None)
+    deepest = max(loop_clauses, key=_depth, default=None)
     if deepest is None:
         return nest
     wanted, found, is_tight = _depth(deepest), len(_controls(outer)), True
@@ -123,20 +123,20 @@ def _nest(
 ) -> None:
     builder, outer = frame.builder, nest[0]
     controls = [control for loop in nest for control in _controls(loop)]
-    own_indices: list[LoopControl] = []
+    concurrent: list[LoopControl] = []
     if isinstance(outer, tree.DoConcurrent):
-        own_indices = outer.controls
+        concurrent = outer.controls
         replicated = [*replicated, *clauses.localities(frame, outer)]
         op.concurrent = True
         op.shared = tuple(map(frame.file.unique_name, used(tuple(outer.shared))))
         if not op.tile:
-            controls = [*_by_stride(outer), *controls[len(own_indices) :]]
+            controls = [*_by_stride(outer), *controls[len(concurrent) :]]
     bounds = [counting.bounds_of(frame, control) for control in controls]
     op.lowers, op.uppers, op.steps = ([each[part] for each in bounds] for part in range(3))
     op.body = Region(first.type for first in op.lowers)
     is_lasting = _may_run_in_order(frame, op)
     if not is_lasting:
-        indices = [counting.index_of(control) for control in controls if control not in own_indices]
+        indices = [counting.index_of(control) for control in controls if control not in concurrent]
         replicated = [*clauses.private_indices(frame, indices), *replicated]
     names = clauses.attach(frame, op, replicated)
     builder.add(op)
@@ -149,11 +149,11 @@ def _nest(
         stack.enter_context(clauses.within(frame, names, replicated, outer.body))
         stack.enter_context(
             frame.using(
-                frame.bound({c.index: builder.temporary(values[c.index]) for c in own_indices})
+                frame.bound({c.index: builder.temporary(values[c.index]) for c in concurrent})
             )
         )
         for control in controls:
-            if control not in own_indices:
+            if control not in concurrent:
                 counting.set_index(frame, control, values[control.index])
         stack.enter_context(frame.using(frame.counting(values)))
         if isinstance(outer, tree.DoConcurrent):
@@ -164,9 +164,9 @@ def _nest(
         _body(frame, nest)
     builder.location = outer.location
     if is_lasting:
-        for control, own in zip(controls, bounds, strict=True):
-            if control not in own_indices:
-                counting.finish(frame, control, own)
+        for control, limits in zip(controls, bounds, strict=True):
+            if control not in concurrent:
+                counting.finish(frame, control, limits)
     if label := frame.exits.pop(outer, None):
         builder.add(fir.Label(label))
 

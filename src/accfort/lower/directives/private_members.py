@@ -32,16 +32,16 @@ def used_members(record: Expr, body: Sequence[tree.Statement]) -> list[Component
             is_held = not part.has(Attribute.POINTER) and has_allocatable_part(part.type)
             if not (is_held or part.has(Attribute.ALLOCATABLE)) or not (is_passed or part in named):
                 continue
-            own = component_ref(
+            member = component_ref(
                 whole, part, replace(whole.text, string=f"{whole.text}%{part.name}")
             )
-            assert isinstance(own, ComponentRef)
+            assert isinstance(member, ComponentRef)
             if not part.has(Attribute.ALLOCATABLE):
-                found += members_of(own)
+                found += members_of(member)
             elif whole.rank or is_held or part.type.polymorphic or part.type.deferred_length:
-                raise _too_deep(own)
+                raise _too_deep(member)
             else:
-                found.append(own)
+                found.append(member)
         if found and whole.rank:
             raise _too_deep(whole)
         return found

@@ -112,8 +112,12 @@ def check_cuda_call(frame: Frame, call: ProcedureCall) -> None:
         raise CompileError(
             call.location, f"'{procedure.name}' is a kernel, which only the host can launch"
         )
-    own = unit.procedure if unit else None
-    routine = procedure.routine or (own and own.routine) or program.imported_routine(procedure)
+    definition = unit.procedure if unit else None
+    routine = (
+        procedure.routine
+        or (definition and definition.routine)
+        or program.imported_routine(procedure)
+    )
     if frame.is_cuda and not (kind or routine or procedure.is_indirect):
         raise CompileError(
             call.location,

@@ -135,12 +135,12 @@ def _may_read_globals(frame: Frame, callee: callees.Callee) -> bool:
 def _statement_function(frame: Frame, call: ProcedureCall) -> Operand:
     procedure = call.procedure
     assert procedure.statement_function is not None
-    cells = {}
+    temporaries = {}
     for dummy, actual in zip(procedure.interface.dummies or (), call.arguments, strict=True):
         assert isinstance(dummy, Variable) and actual is not None
-        cells[dummy] = signatures.new_memory(frame, dummy)
-        operands.write(frame.builder, frame.scalar(actual), cells[dummy])
-    with frame.using(frame.bound(cells)):
+        temporaries[dummy] = signatures.new_memory(frame, dummy)
+        operands.write(frame.builder, frame.scalar(actual), temporaries[dummy])
+    with frame.using(frame.bound(temporaries)):
         value = frame.scalar(procedure.statement_function())
     type = frame.types.value(call.type)
     if types.is_simple(type):
@@ -286,9 +286,9 @@ def _descriptor(frame: Frame, actual: Expr, type: Type) -> Value:
     assert isinstance(type, Ref)
     if designators.is_variable(actual):
         storage = designators.storage(frame, actual)
-        own, wanted = types.box_of(storage.type), types.box_of(type)
-        if types.is_descriptor_storage(storage.type) and own and wanted:
-            if (own.holder, own.polymorphic) == (wanted.holder, wanted.polymorphic):
+        given, wanted = types.box_of(storage.type), types.box_of(type)
+        if types.is_descriptor_storage(storage.type) and given and wanted:
+            if (given.holder, given.polymorphic) == (wanted.holder, wanted.polymorphic):
                 return frame.builder.convert(storage, type)
     descriptor = frame.builder.alloca(type.target)
     stores.associate_pointer(frame, descriptor, actual)
@@ -349,16 +349,18 @@ def _call(
         passed = memory if has_descriptor(result) else designators.as_type(builder, memory, type)
         arguments = [_Argument(passed, writes=True), *arguments]
     for variable in list(file.captures.variables.get(callee.unit, ())) if callee.unit else ():
-        own = frame.variable(reference_to(variable, call))
+        captured = frame.variable(reference_to(variable, call))
         type = callees.captured_type(file, variable)
-        own = (
-            builder.rebox(own, type)
+        captured = (
+            builder.rebox(captured, type)
             if isinstance(type, Box)
-            else designators.as_type(builder, own, type)
+            else designators.as_type(builder, captured, type)
         )
         if variable.has(Attribute.OPTIONAL):
-            own = _unless_absent(frame, frame.is_present(reference_to(variable, call)), own)
-        arguments.append(_Argument(own, writes=True))
+            captured = _unless_absent(
+                frame, frame.is_present(reference_to(variable, call)), captured
+            )
+        arguments.append(_Argument(captured, writes=True))
     given = [argument.value.type for argument in arguments]
     function = callees.declared(file, callee.name, given, returned, call.location)
     function.cuda = function.cuda or callee.procedure.cuda

@@ -32,8 +32,8 @@ def array(frame: Frame, expr: syntax.ArrayConstructor) -> Value:
         if isinstance(item, Expr) and item.rank
     }
     count = _count(frame, tuple(item for at, item in enumerate(expr.items) if at not in arrays))
-    for own in arrays.values():
-        count = builder.plus(count, builder.product(own.extents))
+    for operand in arrays.values():
+        count = builder.plus(count, builder.product(operand.extents))
     result = builder.array(element, [count], element_size=size)
     if not any(isinstance(item, ImpliedDo) or item.rank for item in expr.items):
         for position, item in enumerate(expr.items):
@@ -146,14 +146,14 @@ def _count(frame: Frame, items: tuple[Expr | ImpliedDo, ...]) -> Value:
     builder = frame.builder
     if (known := item_count(items)) is not None:
         return builder.constant(known)
-    total = builder.temporary(builder.constant(0))
+    counter = builder.temporary(builder.constant(0))
 
     def add(item: Expr) -> None:
         extents = frame.evaluate(item).extents if item.rank else []
-        builder.store(builder.plus(builder.load(total), builder.product(extents)), total)
+        builder.store(builder.plus(builder.load(counter), builder.product(extents)), counter)
 
     each_item(frame, items, add)
-    return builder.load(total)
+    return builder.load(counter)
 
 
 def each_item(

@@ -128,10 +128,10 @@ def shaped_at(frame: Frame, variable: Variable, address: Value) -> Value:
 
 def new_memory(frame: Frame, variable: Variable) -> Value:
     """Memory for a local variable or a result, whose bounds are evaluated now."""
-    own = _room_for(frame, variable)
-    if isinstance(room := memory.root_of(own), fir.Alloca):
+    storage = _room_for(frame, variable)
+    if isinstance(room := memory.root_of(storage), fir.Alloca):
         room.sealed = not variable.has(Attribute.TARGET, Attribute.VOLATILE)
-    return own
+    return storage
 
 
 def _room_for(frame: Frame, variable: Variable) -> Value:

@@ -97,8 +97,8 @@ def associate_pointer(
         return
     one = builder.constant(1)
     extents = [builder.trip_count(*bounds, one) for bounds in zip(lowers, uppers, strict=True)]
-    if conformance.is_checked(frame) and (own := builder.extents(data)):
-        size = builder.product(own)
+    if conformance.is_checked(frame) and (target_extents := builder.extents(data)):
+        size = builder.product(target_extents)
         with builder.when(builder.compare("ge", size, 0)):  # an assumed size is negative
             message = "size mismatch: the pointer's bounds span {} elements, and its target has {}"
             conformance.at_most(frame, builder.product(extents), size, message)
@@ -145,7 +145,7 @@ def check_assignable(target: Expr) -> None:
 def _runs_code_for_parts(derived: DerivedType) -> bool:
     inner = (p.type.derived for p in derived.components if not p.has(Attribute.POINTER))
     return any(
-        own.has_final or "assignment(=)" in own.bindings or _runs_code_for_parts(own)
-        for own in inner
-        if own is not None
+        part.has_final or "assignment(=)" in part.bindings or _runs_code_for_parts(part)
+        for part in inner
+        if part is not None
     )

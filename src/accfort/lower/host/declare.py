@@ -39,10 +39,8 @@ def _is_global(unit: Unit, clause: Clause, designator: Expr) -> bool:
     owner = root(designator)
     assert isinstance(owner, VariableRef)
     variable = owner.variable
-    is_own_module = (
-        unit.procedure is None and unit.kind != "program" and variable.module is not None
-    )
-    return clause.name in MODULE_DECLARE_CLAUSES and (variable.common is not None or is_own_module)
+    is_in_module = unit.procedure is None and unit.kind != "program" and variable.module is not None
+    return clause.name in MODULE_DECLARE_CLAUSES and (variable.common is not None or is_in_module)
 
 
 def register_globals(file: File, unit: Unit) -> None:

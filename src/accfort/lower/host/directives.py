@@ -149,14 +149,14 @@ def _data(frame: HostFrame, construct: Construct, around: Surroundings) -> None:
     op.returns = tuple(construct.returns)
     entries = _start(frame, op, directive.clauses, clauses.DATA_CLAUSES)
     frame.builder.add(op)
-    parts = (w for w, entry in entries.wholes if _is_own_mapping(w, entry))
+    parts = (w for w, entry in entries.wholes if _is_mapped_separately(w, entry))
     lower_skeleton(
         frame.file, construct.body, op.body, replace(around, parts=(*around.parts, *parts))
     )
     entries.leave(construct.end_location)
 
 
-def _is_own_mapping(whole: Expr, entry: acc.Entry) -> bool:
+def _is_mapped_separately(whole: Expr, entry: acc.Entry) -> bool:
     """Whether a component's data can be found without its parent, which may not be present."""
     is_spread = any(isinstance(part, ArrayRef) and part.rank for part in parts_of(whole))
     is_part = not isinstance(whole, VariableRef) and not is_spread
@@ -182,15 +182,19 @@ def _host_data(frame: HostFrame, construct: Construct, around: Surroundings) -> 
             shaped((None,) * variable.rank, frame.types.element(whole.type)),
             contiguous=view.contiguous,
         )
-        own = fir.HostVariable(
+        host_variable = fir.HostVariable(
             guard=guard_of(variable), type=type, type_name=frame.type_name(whole)
         )
-        variables.describe_part(frame.file, own, whole)
-        builder.add(own)
+        variables.describe_part(frame.file, host_variable, whole)
+        builder.add(host_variable)
         bounds = (
-            clauses.bounds_of(frame, designator, own) if isinstance(designator, ArrayRef) else []
+            clauses.bounds_of(frame, designator, host_variable)
+            if isinstance(designator, ArrayRef)
+            else []
         )
-        item = clauses.Object(whole, own, bounds, designator.text.string, designator.location)
+        item = clauses.Object(
+            whole, host_variable, bounds, designator.text.string, designator.location
+        )
         op.data_operands.append(
             builder.add(clauses.entry_op(acc.UseDevice, "use_device", item, ()))
         )
@@ -235,16 +239,16 @@ def _compute(
         return found
 
     ready = copies("reduction") if loop else None
-    own = copies("firstprivate") if loop else copies(*_REPLICATING)
+    replicas = copies("firstprivate") if loop else copies(*_REPLICATING)
     with frame.using(mapped):
-        names = clauses.attach(frame, op, own)
+        names = clauses.attach(frame, op, replicas)
     if isinstance(op, cuf.Kernel):
         names = replace(names, values=kernel_loops.host_elements(frame, construct))
     builder.add(op)
     frame.construct, frame.is_sequential, frame.body = name, name == "serial", construct.body
     with builder.inside(op.body), frame.using(mapped), frame.on_host(False):
         with (
-            clauses.within(frame, names, own, construct.body),
+            clauses.within(frame, names, replicas, construct.body),
             frame.using(clauses.private_pointers(frame, pointers)),
         ):
             if ready is None:
@@ -262,10 +266,12 @@ def _mapped_names(
 
     A component does so only while it is the same object all through the region.
     """
-    own = [(whole, entry) for whole, entry in entries.wholes if not isinstance(entry, acc.Attach)]
+    mappings = [
+        (whole, entry) for whole, entry in entries.wholes if not isinstance(entry, acc.Attach)
+    ]
     parts = {whole: cache(partial(_visible_part, frame, whole)) for whole in around.parts}
-    for whole, entry in own:
-        if _is_own_mapping(whole, entry):
+    for whole, entry in mappings:
+        if _is_mapped_separately(whole, entry):
             parts[whole] = cache(partial(_itself, entry))
     if parts:
         changed = walking.assigned_variables(construct.body)
@@ -275,7 +281,9 @@ def _mapped_names(
             subscripts = tuple(part.subscripts for part in path if isinstance(part, ArrayRef))
             if not changed.isdisjoint(used(subscripts)) or not repointed.isdisjoint(path):
                 del parts[whole]
-    return Names({w.variable: entry for w, entry in own if isinstance(w, VariableRef)}, parts=parts)
+    return Names(
+        {w.variable: entry for w, entry in mappings if isinstance(w, VariableRef)}, parts=parts
+    )
 
 
 def _itself(value: Value) -> Value:

@@ -35,18 +35,19 @@ def _add_site(file: File, directive: Directive, start: int, shared: list[Variabl
     call = acc.Site(site.name, position="before", source=(start,))
     builder = Builder(site.body, location)
     for variable in shared:
-        fact, own = frame.make(reference_to(variable)), file.saved[variable]
-        assert isinstance(fact, fir.HostVariable)
+        operand, saved = frame.make(reference_to(variable)), file.saved[variable]
+        assert isinstance(operand, fir.HostVariable)
         if has_descriptor(variable):
-            fact.real_descriptor, fact.type_name = True, frame.type_name(reference_to(variable))
-        call.host_operands.append(fact)
-        size = file.layout.size(own.holds)
+            operand.real_descriptor = True
+            operand.type_name = frame.type_name(reference_to(variable))
+        call.host_operands.append(operand)
+        size = file.layout.size(saved.holds)
         holds, data = (
             Array((STAND_IN_OFFSET + size,), I8),
-            own.data and bytes(STAND_IN_OFFSET) + own.data,
+            saved.data and bytes(STAND_IN_OFFSET) + saved.data,
         )
-        record = file.add(fir.Global(host_saved_symbol(own.name), holds, data), variable.location)
-        given = builder.add(fact.clone({}))
+        record = file.add(fir.Global(host_saved_symbol(saved.name), holds, data), variable.location)
+        given = builder.add(operand.clone({}))
         address = given if isinstance(given.type, Ref) else builder.address(given)
         arguments = [
             builder.add(fir.AddressOf(record.name, type=BYTES)),

@@ -26,14 +26,14 @@ def mark(file: File, unit: Unit, function: fir.Function) -> None:
     needed: set[str] = set()
     found: list[fir.HostVariable] = []
     for compute in computes:
-        cells = [
+        scalars = [
             v
             for v in compute.body.live_ins()
             if isinstance(v, fir.HostVariable) and is_scalar_variable(v)
         ]
-        liveness = Liveness(compute.body, cells)
-        needed.update(cell.uniq_name for cell in cells if liveness.at_entry(cell))
-        found += cells
+        liveness = Liveness(compute.body, scalars)
+        needed.update(scalar.uniq_name for scalar in scalars if liveness.at_entry(scalar))
+        found += scalars
     read = names_read(unit, [compute.source for compute in computes])
     for op in found:
         variable = unit.scope.lookup(op.name.lower())

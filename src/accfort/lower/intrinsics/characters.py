@@ -59,11 +59,11 @@ def _scan(
     predicate: str, builder: Builder, type: Type, text: Value, choices: Value, back: Value | None
 ) -> Value:
     def matches(position: Value) -> Value:
-        own = strings.byte(builder, text, position)
+        character = strings.byte(builder, text, position)
         place = strings.find(
             builder,
             strings.length(builder, choices),
-            lambda choice: builder.compare("eq", strings.byte(builder, choices, choice), own),
+            lambda choice: builder.compare("eq", strings.byte(builder, choices, choice), character),
             None,
         )
         return builder.compare(predicate, place, 0)

@@ -80,15 +80,15 @@ def _is_pointer(type: types.Type) -> bool:
 def _associated(frame: Frame, call: IntrinsicCall, pointer: Expr, target: Expr | None) -> Operand:
     if target is None:
         return _allocated(frame, call, pointer)
-    builder, own = frame.builder, designators.data(frame, pointer)
-    result = builder.is_present(own)
+    builder, pointee = frame.builder, designators.data(frame, pointer)
+    result = builder.is_present(pointee)
     other = designators.data(frame, target)
-    addresses = [builder.convert(builder.address(data), I64) for data in (own, other)]
+    addresses = [builder.convert(builder.address(data), I64) for data in (pointee, other)]
     result = builder.both(result, builder.compare("eq", *addresses))
     for dimension, (a, b) in enumerate(
-        zip(builder.extents(own), builder.extents(other), strict=True)
+        zip(builder.extents(pointee), builder.extents(other), strict=True)
     ):
-        strides = [builder.dimension(data, dimension, "stride") for data in (own, other)]
+        strides = [builder.dimension(data, dimension, "stride") for data in (pointee, other)]
         steps_agree = builder.either(builder.compare("eq", *strides), builder.compare("eq", a, 1))
         is_same = builder.both(builder.compare("eq", a, b), builder.compare("gt", a, 0))
         result = builder.both(result, builder.both(is_same, steps_agree))

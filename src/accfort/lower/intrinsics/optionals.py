@@ -38,17 +38,17 @@ def or_else(frame: Frame, expr: Expr | None, default: Operand) -> Operand:
     builder, type = frame.builder, frame.types.value(expr.type)
     if not types.is_simple(type):
         raise unsupported(expr.location, "an optional string here", "test it with 'present'")
-    is_present, own = frame.is_present(expr), designators.operand(frame, expr)
+    is_present, given = frame.is_present(expr), designators.operand(frame, expr)
 
     def at(indices: Sequence[Value]) -> Value:
         return builder.choose(
             is_present,
-            lambda: own.element(indices),
+            lambda: given.element(indices),
             lambda: builder.convert(default.element(indices), type),
         )
 
-    extents = default.extents or own.extents
-    return Operand(extents, at, own.reads + default.reads) if extents else single(at(()))
+    extents = default.extents or given.extents
+    return Operand(extents, at, given.reads + default.reads) if extents else single(at(()))
 
 
 def mask(frame: Frame, expr: Expr | None) -> Operand | None:

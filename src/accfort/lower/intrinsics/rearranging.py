@@ -46,12 +46,12 @@ def _merge(frame: Frame, call: IntrinsicCall, one: Expr, other: Expr, mask: Expr
     element = frame.types.element(call.type)
 
     def pick(condition: Value, x: Value, y: Value) -> Value:
-        own = operands.new_array(builder, element, [], single(x))
+        result = operands.new_array(builder, element, [], single(x))
         with builder.when(condition) as branch:
-            operands.write(builder, x, own)
+            operands.write(builder, x, result)
         with builder.inside(branch.otherwise):
-            operands.write(builder, y, own)
-        return own
+            operands.write(builder, y, result)
+        return result
 
     return operands.elementwise(pick, chosen, a, b)
 

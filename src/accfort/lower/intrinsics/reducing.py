@@ -78,12 +78,12 @@ def _visit(
             yield indices
 
 
-def _step(builder: Builder, operator: str, total: Value, term: Value) -> Value:
+def _step(builder: Builder, operator: str, partial: Value, term: Value) -> Value:
     """A real sum keeps its order, as in gfortran, so that no stride or vector changes its bits."""
     if operator in ("+", "*"):
-        result = operators.binary(builder, operator, total, term)
+        result = operators.binary(builder, operator, partial, term)
     else:
-        result = builder.binary(operator, total, term)
+        result = builder.binary(operator, partial, term)
     if isinstance(result, arith.Binary) and result is not term:
         if result.mnemonic not in ROUNDED_STEPS:
             result.free_order()
@@ -95,13 +95,15 @@ def _folder(frame: Frame, operator: str, identity: float, type: Type) -> Reducer
     held = Logical(4) if type == I1 else type
 
     def reduce(array: Operand, mask: Operand | None, shared: bool) -> Value:
-        total = builder.temporary(builder.constant(identity, held))
+        accumulator = builder.temporary(builder.constant(identity, held))
         with _visit(frame, array, mask, shared) as indices:
             term = builder.convert(array.at(indices), type)
             operands.write(
-                builder, _step(builder, operator, operands.read(builder, total), term), total
+                builder,
+                _step(builder, operator, operands.read(builder, accumulator), term),
+                accumulator,
             )
-        return operands.read(builder, total)
+        return operands.read(builder, accumulator)
 
     return reduce
 
@@ -154,8 +156,8 @@ def _norm2(frame: Frame, call: IntrinsicCall, x: Expr, dim: Expr | None) -> Oper
         scale = builder.select(is_plain, 1, largest)
         scaled = elementwise(lambda value: builder.divide(value, scale), array)
         squares = elementwise(lambda value: builder.times(value, value), scaled)
-        total = _folder(frame, "+", 0, type)(squares, None, shared)
-        return builder.times(scale, builder.math("sqrt", total))
+        sum_of_squares = _folder(frame, "+", 0, type)(squares, None, shared)
+        return builder.times(scale, builder.math("sqrt", sum_of_squares))
 
     return _along(frame, call, frame.evaluate(x), dim, None, reduce)
 
@@ -223,9 +225,9 @@ def _locate(
         with _visit(frame, values, chosen, False) as indices:
             is_first = builder.compare("eq", builder.load(found[0]), 0)
             with builder.when(beats(values.at(indices), is_first)):
-                for cell, index in zip(found, indices, strict=True):
-                    builder.store(builder.plus(index, 1), cell)
-        return [builder.convert(builder.load(cell), type) for cell in found]
+                for subscript, index in zip(found, indices, strict=True):
+                    builder.store(builder.plus(index, 1), subscript)
+        return [builder.convert(builder.load(subscript), type) for subscript in found]
 
     if dim is None:
         return operands.vector(builder, positions(array, _mask_of(frame, call, array, mask)))

@@ -23,8 +23,8 @@ from accfort.lower.types import unsupported
 
 def _is_local(variable: Variable) -> bool:
     is_plain = not (variable.type.polymorphic or variable.type.deferred_length or variable.cuda)
-    is_own = not variable.has(Attribute.DUMMY, Attribute.RESULT, Attribute.SAVE)
-    return variable.has(Attribute.ALLOCATABLE) and is_plain and is_own
+    ends_with_call = not variable.has(Attribute.DUMMY, Attribute.RESULT, Attribute.SAVE)
+    return variable.has(Attribute.ALLOCATABLE) and is_plain and ends_with_call
 
 
 def can_allocate(frame: Frame, target: Expr) -> bool:
@@ -87,14 +87,14 @@ def fit(frame: Frame, statement: tree.Assignment, value: Operand) -> Operand:
     """Gives the target the value's shape. Returns the value, out of harm's way."""
     builder, target = frame.builder, statement.target
     descriptor = designators.storage(frame, target)
-    own = operands.in_memory(builder, builder.data(descriptor))
-    assert own.data is not None
+    current = operands.in_memory(builder, builder.data(descriptor))
+    assert current.data is not None
     lowers = _lower_bounds(frame, statement.value, value)
     if any(may_alias(descriptor, read.data) for read in value.reads):
         copy = operands.copied(frame, value, frame.types.element(statement.value.type))
         value = operands.in_memory(builder, copy)
-    fits = builder.is_present(own.data)
-    for mine, theirs in zip(own.extents, value.extents, strict=True):
+    fits = builder.is_present(current.data)
+    for mine, theirs in zip(current.extents, value.extents, strict=True):
         fits = builder.both(fits, builder.compare("eq", mine, theirs))
     with builder.when(builder.negation(fits)):
         _point_at_new(frame, descriptor, lowers, value.extents)

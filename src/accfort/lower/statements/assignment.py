@@ -53,16 +53,20 @@ def assign(frame: Frame, statement: tree.Assignment, mask: Operand | None = None
     stores.fill(frame, destination, value, mask)
 
 
-def _check_needs_no_allocation(frame: Frame, target: Expr, own: Operand, value: Operand) -> None:
+def _check_needs_no_allocation(
+    frame: Frame, target: Expr, current: Operand, value: Operand
+) -> None:
     builder, variable = frame.builder, whole_variable(target)
-    if variable is None or not variable.has(Attribute.ALLOCATABLE) or own.data is None:
+    if variable is None or not variable.has(Attribute.ALLOCATABLE) or current.data is None:
         return
     if variable.cuda and not variable.rank:  # the check would hide that it is a reduction
         return
-    fits = builder.is_present(own.data) if value.extents or not target.rank else None
-    pairs = list(zip(own.extents, value.extents, strict=False))
+    fits = builder.is_present(current.data) if value.extents or not target.rank else None
+    pairs = list(zip(current.extents, value.extents, strict=False))
     if variable.type.deferred_length and fits:
-        pairs.append((strings.length(builder, own.data), operands.string_length(builder, value)))
+        pairs.append(
+            (strings.length(builder, current.data), operands.string_length(builder, value))
+        )
     if fits is not None:
         for mine, theirs in pairs:
             fits = builder.both(fits, builder.compare("eq", mine, theirs))

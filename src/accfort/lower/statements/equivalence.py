@@ -21,9 +21,9 @@ def offsets(file: File, variable: Variable) -> dict[Variable, int]:
     found = {variable: 0}
     for _ in sets:
         for places in sets:
-            shared = next((found[own] + at for own, at in places if own in found), None)
+            shared = next((found[tied] + at for tied, at in places if tied in found), None)
             if shared is not None:
-                found = {own: shared - at for own, at in places} | found
+                found = {tied: shared - at for tied, at in places} | found
     for member in found:
         if member.common or member.has(Attribute.SAVE):
             raise unsupported(

@@ -46,8 +46,8 @@ class _Space:
             c.index: builder.convert(builder.index_at(*start, n), frame.types.element(c.index.type))
             for c, start, n in zip(self.statement.controls, self.starts, counts, strict=True)
         }
-        cells = {index: builder.temporary(value) for index, value in indices.items()}
-        with frame.using(frame.bound(cells)), frame.using(frame.counting(indices)):
+        temporaries = {index: builder.temporary(value) for index, value in indices.items()}
+        with frame.using(frame.bound(temporaries)), frame.using(frame.counting(indices)):
             yield
 
     def mask(self) -> Operand:
@@ -83,9 +83,9 @@ class _Tape:
             value = source()
             for extent, place in zip(value.extents, self._shape(rows), strict=True):
                 builder.store(extent, place)
-            own = self._row(items, value.extents)
+            row = self._row(items, value.extents)
             with builder.loops(value.extents) as indices, builder.scope():
-                operands.write(builder, value.at(indices), builder.element(own, indices))
+                operands.write(builder, value.at(indices), builder.element(row, indices))
             self._advance(rows, items, value.extents)
 
     @contextmanager
@@ -229,7 +229,7 @@ def _assign(
     guards: Guards,
 ) -> None:
     builder, target = frame.builder, statement.target
-    if not _may_read_own_variable(target, (statement.value, *guards)):
+    if not _may_read_other_elements(target, (statement.value, *guards)):
         if _assign_directly(frame, statement, mask, visit):
             return
     element = frame.types.element(target.type)
@@ -271,15 +271,17 @@ def _assign_directly(
         with builder.inside(Region()):
             target = designators.operand(frame, statement.target).reads[0].data
         assignment.assign(frame, statement, mask and mask())
-    own = memory.root_of(target)
+    assigned = memory.root_of(target)
     read = (access.address for access in memory.accesses(code) if access.reads)
-    if any(memory.root_of(other) is not own and memory.may_alias(target, other) for other in read):
+    if any(
+        memory.root_of(other) is not assigned and memory.may_alias(target, other) for other in read
+    ):
         return False
     builder.move(*code.take_ops())
     return True
 
 
-def _may_read_own_variable(target: Expr, read: Guards) -> bool:
+def _may_read_other_elements(target: Expr, read: Guards) -> bool:
     """Whether an index may read the target's variable, other than the element that it assigns."""
     owner = root(target)
     assert isinstance(owner, syntax.VariableRef)
@@ -288,5 +290,5 @@ def _may_read_own_variable(target: Expr, read: Guards) -> bool:
         return True
     if any(variable.selector for variable in variables):  # an associate name is no variable apart
         return True
-    own_reads = sum(part == target for part in parts) if not target.rank else 1
-    return variables.count(owner.variable) > own_reads
+    element_uses = sum(part == target for part in parts) if not target.rank else 1
+    return variables.count(owner.variable) > element_uses

@@ -25,7 +25,7 @@ def make(frame: Frame, variable: Variable) -> Value:
                 data = file.images.of(variable.initial, holds)
             elif info := file.type_descriptors.with_default(variable.type, variable.location):
                 data = info.data * (file.layout.size(holds) // info.size)
-        own = fir.Global(f"saved.{file.unique_name(variable)}", holds, data)
-        file.saved[variable] = file.add(own, variable.location)
+        storage = fir.Global(f"saved.{file.unique_name(variable)}", holds, data)
+        file.saved[variable] = file.add(storage, variable.location)
     address = frame.builder.add(fir.AddressOf(file.saved[variable].name, type=Ref(holds)))
     return signatures.shaped_at(frame, variable, address)

@@ -59,10 +59,12 @@ def _is_dynamic(variable: Variable) -> bool:
 def _dynamic_arrays(variable: Variable) -> list[Variable]:
     scope = variable.scope
     assert isinstance(scope, DeclaringScope)
-    names = [name for name, own in scope.declarations.entities.items() if own.cuda == "shared"]
+    names = [
+        name for name, entity in scope.declarations.entities.items() if entity.cuda == "shared"
+    ]
     found = (symbol for symbol in map(scope.own_symbol, names) if isinstance(symbol, Variable))
-    own = [v for v in found if _is_dynamic(v) and not v.has(Attribute.DUMMY)]
-    return sorted(own, key=lambda v: (signatures.is_assumed_size(v), v.location))
+    arrays = [v for v in found if _is_dynamic(v) and not v.has(Attribute.DUMMY)]
+    return sorted(arrays, key=lambda v: (signatures.is_assumed_size(v), v.location))
 
 
 def _offset(frame: Frame, variable: Variable, arrays: list[Variable]) -> Value:

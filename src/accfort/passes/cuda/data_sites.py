@@ -27,11 +27,13 @@ def run(module: fir.Module, context: PassContext) -> None:
     for number, step in enumerate(steps, 1):
         site = fir.Function(f"accfort_{module.name}_d{number}", "site")
         Builder(module.body, step.location).add(site)
-        facts = list(dict.fromkeys(step.operands()))
-        Builder.before(step).add(acc.Site(site.name, facts, source=(step.statement,)))
+        host_operands = list(dict.fromkeys(step.operands()))
+        Builder.before(step).add(acc.Site(site.name, host_operands, source=(step.statement,)))
         step.erase()
         builder, copies = Builder(site.body, step.location), dict[Value, Value]()
-        builder.move(*(fact.clone(copies) for fact in facts if isinstance(fact, Op)))
+        builder.move(
+            *(operand.clone(copies) for operand in host_operands if isinstance(operand, Op))
+        )
         step.replace_operands(copies)
         _Site(module, site, builder, context).expand(step)
 

@@ -1,4 +1,4 @@
-"""Finds the totals that a `!$cuf kernel` loop keeps in a component, an element or a target.
+"""Finds a `!$cuf kernel` loop's reductions into a component, an element or a pointer's target.
 
     acc.loop { t%s = t%s + a(i) }
 
@@ -35,8 +35,8 @@ def convert_all(loop: acc.Loop, context: PassContext) -> list[tuple[Op, str]]:
         if isinstance(op, _Access) and _is_indirect(op.address, loop):
             if not subscripts.inputs(op.address):
                 groups.setdefault(subscripts.numbering.of(op.address), []).append(op)
-    updated = (own for own in groups.values() if len({type(op) for op in own}) == 2)
-    races = ((_convert(loop, own, context), own[0].address) for own in updated)
+    updated = (accesses for accesses in groups.values() if len({type(op) for op in accesses}) == 2)
+    races = ((_convert(loop, accesses, context), accesses[0].address) for accesses in updated)
     return [(store, _name(address)) for store, address in races if store is not None]
 
 
@@ -65,10 +65,10 @@ def _convert(loop: acc.Loop, accesses: list[_Access], context: PassContext) -> O
     if is_pointed_to:  # it may be null where an inner loop has no iterations
         certain = [op for op in certain if not _may_have_no_trips(op, loop)]
     if certain or is_plain:
-        total = _hoisted(address, loop)
+        accumulator = _hoisted(address, loop)
         for op in accesses:
-            op.address = total
-        replicas.attach(loop, [clause := replicas.reduction(total, operator)])
+            op.address = accumulator
+        replicas.attach(loop, [clause := replicas.reduction(accumulator, operator)])
         clause.name = name
         context.report.remark(loop.location, f"implicit reduction({operator}: {name})")
         return None
@@ -144,16 +144,16 @@ def _hoisted(value: Value, loop: acc.Loop) -> Value:
     builder, copies = Builder.before(loop), dict[Value, Value]()
     source = Subscripts(loop).source
 
-    def obtain(own: Value) -> None:
-        if isinstance(own, Op) and own not in copies and loop.body.contains(own):
-            if isinstance(own, fir.Load) and (stored := source(own)) not in (None, own):
+    def obtain(needed: Value) -> None:
+        if isinstance(needed, Op) and needed not in copies and loop.body.contains(needed):
+            if isinstance(needed, fir.Load) and (stored := source(needed)) not in (None, needed):
                 assert stored is not None
                 obtain(stored)
-                copies[own] = copies.get(stored, stored)
+                copies[needed] = copies.get(stored, stored)
                 return
-            for operand in own.operands():
+            for operand in needed.operands():
                 obtain(operand)
-            builder.move(own.clone(copies))
+            builder.move(needed.clone(copies))
 
     obtain(value)
     return copies[value]

@@ -44,32 +44,32 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
     users_of = loop.body.users_of
-    cells = replicas.assigned_scalars(loop)
-    liveness, copies = Liveness(loop.body, cells), []
+    scalars = replicas.assigned_scalars(loop)
+    liveness, copies = Liveness(loop.body, scalars), []
     read_first: list[Value] = []
     results: list[Value] = []
     on_device: list[fir.Variable] = []
-    for cell in cells:
-        users = touching(cell, loop.body)
-        if not isinstance(cell, fir.Variable) or replicas.is_atomic(users):
+    for scalar in scalars:
+        users = touching(scalar, loop.body)
+        if not isinstance(scalar, fir.Variable) or replicas.is_atomic(users):
             continue
-        operator = reduction_operator(cell, loop.body)
+        operator = reduction_operator(scalar, loop.body)
         if operator and not replicas.is_loop_index(users):
-            copies.append(replicas.reduction(cell, operator))
-            context.report.remark(loop.location, f"implicit reduction({operator}: {cell.name})")
-        elif cell.cuda and not replicas.is_loop_index(users):
-            on_device.append(cell)
-        elif liveness.at_entry(cell):
-            read_first.append(cell)
+            copies.append(replicas.reduction(scalar, operator))
+            context.report.remark(loop.location, f"implicit reduction({operator}: {scalar.name})")
+        elif scalar.cuda and not replicas.is_loop_index(users):
+            on_device.append(scalar)
+        elif liveness.at_entry(scalar):
+            read_first.append(scalar)
         elif all(map(_is_plain_assignment, users)):
-            results.append(cell)
+            results.append(scalar)
     unproved: list[Value] = [*read_first, *on_device]
-    for cell in loop_scalars.classify(loop, unproved, Liveness(kernel.body, unproved)).carried:
+    for scalar in loop_scalars.classify(loop, unproved, Liveness(kernel.body, unproved)).carried:
         reason = (
-            f"each iteration needs the '{name_of(cell)}' of the one before; "
+            f"each iteration needs the '{name_of(scalar)}' of the one before; "
             "if it is a sum or the like, only accumulate into it"
         )
-        _use_one_thread(kernel, loop, users_of(cell)[0], reason, context)
+        _use_one_thread(kernel, loop, users_of(scalar)[0], reason, context)
     for shared in on_device:
         stores = [u for u in users_of(shared) if isinstance(u, fir.Store) and always_runs(u, loop)]
         if stores and any(isinstance(user, fir.Load) for user in users_of(shared)):
@@ -78,15 +78,15 @@ def _classify(kernel: cuf.Kernel, loop: acc.Loop, context: PassContext) -> None:
                 "for each to have its own, drop that attribute"
             )
             _use_one_thread(kernel, loop, stores[0], reason, context)
-    for cell in read_first:
-        if loop.mode == "seq" and types.is_simple(types.data_type(cell.type)):
-            results.append(cell)
+    for scalar in read_first:
+        if loop.mode == "seq" and types.is_simple(types.data_type(scalar.type)):
+            results.append(scalar)
             continue
-        copies.append(replicas.firstprivate(cell))
+        copies.append(replicas.firstprivate(scalar))
         if loop.mode != "seq":
             context.report.warn(
-                users_of(cell)[0].location,
-                f"'{name_of(cell)}' may be read before an iteration assigns it, but each thread "
+                users_of(scalar)[0].location,
+                f"'{name_of(scalar)}' may be read before an iteration assigns it, but each thread "
                 "has its own; assign it first in every iteration",
             )
     replicas.attach(loop, copies)
@@ -113,9 +113,9 @@ def _privatize_aggregates(loop: acc.Loop, context: PassContext) -> None:
             if access.writes and all(map(_stays_in_place, steps)) and not loop.body.contains(root):
                 writes.setdefault(root, []).append(access)
     temporaries = []
-    for root, own in writes.items():
-        unread = [a.op for a in own if not memory.any_overlap(a.places(), reads.get(root, []))]
-        if len(unread) == len(own):
+    for root, stores in writes.items():
+        unread = [a.op for a in stores if not memory.any_overlap(a.places(), reads.get(root, []))]
+        if len(unread) == len(stores):
             continue
         temporaries.append(replicas.firstprivate(root))
         if result := next((op for op in unread if not always_runs(op, loop)), None):

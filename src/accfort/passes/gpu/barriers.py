@@ -7,8 +7,8 @@ and `gpu.collective` ops, which have done their job, become plain code.
 
 A barrier is left out only between two reads, two accesses by the one thread that runs single code,
 or places that the analysis of memory proves apart. The iterations of an independent loop share only
-their team's own memory (OpenACC 2.9.6). All of a team reach each barrier, since `gpu-single-modes`
-has made them take the same branches.
+their team's private memory (OpenACC 2.9.6). All threads of a team reach each barrier, since
+`gpu-single-modes` has made them take the same branches.
 """
 
 from __future__ import annotations
@@ -128,8 +128,8 @@ class _Placer:
             roots = owners(access.address, is_passed=isinstance(op, fir.Call))
             local = frozenset(filter(_is_teams, roots))
             for place in access.places():
-                is_own = all(map(_is_replica, roots)) or _is_replica(place.root)
-                if place.is_indirect or not is_own:
+                is_per_thread = all(map(_is_replica, roots)) or _is_replica(place.root)
+                if place.is_indirect or not is_per_thread:
                     found.add(_Use(place, local, access.writes, None))
         is_output = isinstance(op, fir.RuntimeCall) and op.name in ("print_begin", "stop")
         if is_output or (isinstance(op, fir.Call) and not op.pure):
@@ -163,9 +163,9 @@ class _Placer:
         return pending
 
     def place_at(self, op: Op, pending: Uses, team: Team) -> Uses:
-        own = self.uses_of(op)
+        uses = self.uses_of(op)
         is_wrapper = isinstance(op, fir.Scope | acc.ComputeRegion)
-        if not is_wrapper and any(_may_meet(a, b) for a in pending for b in own):
+        if not is_wrapper and any(_may_meet(a, b) for a in pending for b in uses):
             self.barriers[op] = team
         if op in self.barriers:
             pending = _NONE
@@ -177,7 +177,7 @@ class _Placer:
         if isinstance(op, fir.DoLoop | fir.Forever | acc.Loop) and inside is not Team.VECTOR:
             carried = self.place(op.body, pending if inside is team else _NONE, inside)
             if isinstance(op, acc.Loop) and op.mode == "independent":
-                # Its iterations share nothing but the team's own memory, which each uses anew.
+                # Its iterations share nothing but the team's private memory, which each uses anew.
                 again = frozenset(use for use in carried if self.may_be_teams(use))
             else:
                 again = carried
@@ -185,4 +185,4 @@ class _Placer:
                 carried |= self.place(op.body, again, inside)
             if inside is team:
                 return pending | carried
-        return pending | own
+        return pending | uses

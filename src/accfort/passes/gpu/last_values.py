@@ -99,17 +99,17 @@ def _store_in_last_iteration(clause: acc.Firstprivate, loop: acc.Loop) -> None:
         before.index_at(lower, step, before.minus(count, 1))
         for lower, step, count in zip(loop.lowers, loop.steps, trips, strict=True)
     ]
-    own = acc.Private(var_ptr=clause.var_ptr, name=clause.name, implicit=True, type=clause.type)
-    loop.privates.append(before.add(own))
+    private = acc.Private(var_ptr=clause.var_ptr, name=clause.name, implicit=True, type=clause.type)
+    loop.privates.append(before.add(private))
     loop.firstprivates.remove(clause)
-    loop.body.replace_uses({clause: own})
+    loop.body.replace_uses({clause: private})
     clause.erase()
     end = Builder(loop.body, loop.location)
     is_last = end.constant(1, I1)
     for index, last in zip(loop.body.arguments, lasts, strict=True):
         is_last = end.both(is_last, end.compare("eq", index, last))
     with end.when(is_last):
-        end.store(end.load(own), clause.var_ptr)
+        end.store(end.load(private), clause.var_ptr)
 
 
 def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
@@ -117,11 +117,11 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
     name = "latest." + "".join(c for c in str(held) if c.isalnum())
     record = Record(name, [("when", I64), ("value", held)])
     trips, before = _trips(loop), Builder.before(loop)
-    total = before.alloca(record)
-    before.store(before.constant(-1), before.component(total, "when"))
-    own = acc.Reduction(var_ptr=total, name=clause.name, operator="latest", type=Ref(record))
-    private_storage.reserve(own, total, private_storage.levels_at(loop), before)
-    loop.reductions.append(before.add(own))
+    latest = before.alloca(record)
+    before.store(before.constant(-1), before.component(latest, "when"))
+    reduction = acc.Reduction(var_ptr=latest, name=clause.name, operator="latest", type=Ref(record))
+    private_storage.reserve(reduction, latest, private_storage.levels_at(loop), before)
+    loop.reductions.append(before.add(reduction))
 
     assigned = _was_assigned(clause, loop)
     end = Builder(loop.body, loop.location)
@@ -130,12 +130,12 @@ def _reduce_to_latest(clause: acc.Firstprivate, loop: acc.Loop) -> None:
         for axis in zip(loop.body.arguments, loop.lowers, loop.steps, trips, strict=True):
             index, lower, step, count = (end.convert(value, I64) for value in axis)
             number = end.plus(end.times(number, count), end.divide(end.minus(index, lower), step))
-        end.store(number, end.component(own, "when"))
-        end.store(end.load(clause), end.component(own, "value"))
+        end.store(number, end.component(reduction, "when"))
+        end.store(end.load(clause), end.component(reduction, "value"))
 
     after = Builder.after(loop)
-    with after.when(after.compare("ge", after.load(after.component(total, "when")), 0)):
-        after.store(after.load(after.component(total, "value")), clause.var_ptr)
+    with after.when(after.compare("ge", after.load(after.component(latest, "when")), 0)):
+        after.store(after.load(after.component(latest, "value")), clause.var_ptr)
 
 
 def _was_assigned(clause: acc.Firstprivate, loop: acc.Loop) -> Value:

@@ -2,9 +2,10 @@
 
 Neighbouring threads take neighbouring iterations, and stride on by the size of their team:
 
-    n = gang * lanes + lane ; while n < total { B ; n += gangs * lanes }
+    n = gang * lanes + lane ; while n < trip_count { B ; n += gangs * lanes }
 
-A collapsed nest divides only before it starts. It then adds the stride's digits to its own.
+A collapsed nest needs divisions only before it starts, to split the first `n` and the stride into
+one digit for each loop. Each step then adds the digits of the stride to those of `n`, with carry.
 
 Every iteration runs once, on one team. That is legal for a loop that has a level, since the
 scheduler gives one only to independent loops, and its copies and barriers are already in place.
@@ -52,7 +53,7 @@ class _Mapper:
         with ExitStack() as stack:
             if loop.levels():
                 counts = [builder.trip_count(*axis) for axis in axes]
-                digits = stack.enter_context(self.own_iterations(loop, counts, builder))
+                digits = stack.enter_context(self.iterations_of_thread(loop, counts, builder))
                 indices = [
                     builder.index_at(a[0], a[2], n) for a, n in zip(axes, digits, strict=True)
                 ]
@@ -75,7 +76,7 @@ class _Mapper:
         return builder.convert(place[0], I64), builder.convert(place[1], I64)
 
     @contextmanager
-    def own_iterations(
+    def iterations_of_thread(
         self, loop: acc.Loop, counts: list[Value], builder: Builder
     ) -> Iterator[list[Value]]:
         end = builder.product(counts)
@@ -107,13 +108,13 @@ class _Mapper:
                 yield [stack.enter_context(self.counting(first, end, stride, builder))]
                 return
             stack.enter_context(builder.when(builder.compare("lt", first, end)))
-            cells = [
+            counters = [
                 builder.temporary(d)
                 for d in self.digits(builder, first, counts, is_small=not loop.gang)
             ]
             steps = self.digits(builder, stride, counts, is_small=not loop.gang)
             stack.enter_context(self.counting(first, end, stride, builder))
-            digits = [builder.load(cell) for cell in cells]
+            digits = [builder.load(counter) for counter in counters]
             yield digits
             carry = builder.constant(0)
             for position in reversed(range(len(counts))):
@@ -122,20 +123,20 @@ class _Mapper:
                     wraps = builder.compare("ge", digit, counts[position])
                     digit = builder.select(wraps, builder.minus(digit, counts[position]), digit)
                     carry = builder.convert(wraps, I64)
-                builder.store(digit, cells[position])
+                builder.store(digit, counters[position])
 
     @contextmanager
     def counting(
         self, first: Value, end: Value, stride: Value, builder: Builder
     ) -> Iterator[Value]:
         """Unlike a do loop it has no trip count, which would take a division."""
-        label, cell = f"strided{next(self.labels)}", builder.temporary(first)
+        label, counter = f"strided{next(self.labels)}", builder.temporary(first)
         with builder.inside(builder.add(fir.Forever(cold=True)).body):
-            number = builder.load(cell)
+            number = builder.load(counter)
             with builder.when(builder.compare("ge", number, end)):
                 builder.add(fir.Goto(label))
             yield number
-            builder.store(builder.plus(number, stride), cell)
+            builder.store(builder.plus(number, stride), counter)
         builder.add(fir.Label(label))
 
     def digits(

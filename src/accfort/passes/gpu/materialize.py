@@ -2,9 +2,9 @@
 
     %r = acc.reduction varPtr(%s) ; acc.loop gang vector reduction(%r) { ... }
 
-gives each thread a copy, whose total for the gang goes to that gang's slot in device memory. A
-second kernel adds up the slots. Where the site cannot tell how large a slot is, as in a gang
-routine, gangs add to the variable atomically instead.
+gives each thread a private copy. Each gang combines its copies into a partial result, which it
+leaves in its slot in device memory, and a second kernel combines the slots. Where the site cannot
+tell how large a slot is, as in a gang routine, gangs update the variable atomically instead.
 
 The innermost level of a clause's `acc.privatize` is the team that shares one copy.
 
@@ -38,19 +38,19 @@ def run(module: fir.Module, context: PassContext) -> None:
     pending = Threads.of_all(module, context.gpu)
     while pending:
         threads = pending.pop(0)
-        own = _Function(threads, launches.get(threads.function.name), recipes, context)
-        own.materialize()
-        for kernel in own.finishers:
+        function = _Function(threads, launches.get(threads.function.name), recipes, context)
+        function.materialize()
+        for kernel in function.finishers:
             Builder(module.body).move(kernel)
             pending.append(Threads(kernel, threads.routines, threads.machine))
 
 
-def _is_own(address: Value) -> bool:
-    """Whether no other gang can see it."""
+def _is_gang_private(address: Value) -> bool:
+    """Whether no other gang can see the memory at the address."""
     root = memory.root_of(address)
     held = root.memory if isinstance(root, fir.Declare) else copies.stored_once(root)
     if held is not None and memory.is_address(held):
-        return _is_own(held)
+        return _is_gang_private(held)
     return memory.is_private_memory(root)
 
 
@@ -84,17 +84,17 @@ class _Function:
         body.replace_uses(replacements)
 
     def raise_gang_reductions(self, region: acc.ComputeRegion) -> None:
-        """A gang may run the loop many times, but has one total."""
+        """A gang may run the loop many times, but delivers only one partial result."""
         builder = Builder.before(region)
         is_outside = region.body.contains
         hoister = Hoister(builder, lambda v: None if is_outside(v) else v)
         for loop in region.body.all(acc.Loop):
             for clause in loop.replicas() if loop.gang else ():
-                if not isinstance(clause, acc.Reduction) or _is_own(clause.var_ptr):
+                if not isinstance(clause, acc.Reduction) or _is_gang_private(clause.var_ptr):
                     continue
-                if (total := private_storage.hoisted(clause, hoister)) is not None:
-                    region.reductions.append(builder.add(total))
-                    clause.var_ptr = total
+                if (hoisted := private_storage.hoisted(clause, hoister)) is not None:
+                    region.reductions.append(builder.add(hoisted))
+                    clause.var_ptr = hoisted
 
     def expand(self, owner: acc.Replicating) -> None:
         clauses = owner.replicas()
@@ -116,8 +116,8 @@ class _Function:
             elif not isinstance(clause, acc.Firstprivate):
                 replacements[clause] = self.recipes.private(clause, start, start)
             elif is_scalar_variable(clause) or writes.may_change(clause):
-                own = replacements[clause] = self.recipes.firstprivate(clause, start)
-                replacements |= copies.forwarded(clause, own, users, start)
+                copy = replacements[clause] = self.recipes.firstprivate(clause, start)
+                replacements |= copies.forwarded(clause, copy, users, start)
             else:
                 replacements[clause] = clause.var_ptr
             place, reached_by = (
@@ -154,19 +154,19 @@ class _Function:
         is_ordered = isinstance(owner, acc.Loop) and owner.mode == "seq"
         for step in () if is_ordered else accumulating_steps(clause, owner.body):
             step.free_order()
-        is_contended = self.has_rivals and not _is_own(clause.var_ptr)
+        is_contended = self.has_rivals and not _is_gang_private(clause.var_ptr)
         if isinstance(owner, acc.Loop) and inside is around and not (is_contended and owner.gang):
             return clause.var_ptr
-        own = copies.allocate(clause, start)
+        partial = copies.allocate(clause, start)
         with start.when(copies.has_data(clause, start)):
-            view = copies.view(own, clause, start)
+            view = copies.view(partial, clause, start)
             reductions.each_part(
                 start, [view], clause, lambda part: reductions.reset(start, operator, part)
             )
         with end.when(copies.has_data(clause, end)):
-            views = [copies.view(variable, clause, end) for variable in (clause.var_ptr, own)]
+            views = [copies.view(variable, clause, end) for variable in (clause.var_ptr, partial)]
             if is_contended and not is_loop and self.leave_in_slot(clause, views, end):
-                return own
+                return partial
 
             def deliver(target: Value, part: Value) -> None:
                 if inside is not around:
@@ -178,10 +178,10 @@ class _Function:
                 )
 
             reductions.each_part(end, views, clause, deliver)
-        return own
+        return partial
 
     def leave_in_slot(self, clause: acc.Reduction, views: list[Value], end: Builder) -> bool:
-        launch, (target, own) = self.launch, views
+        launch, (target, partial) = self.launch, views
         if launch is None:
             return False
         site = Builder.before(launch)
@@ -194,7 +194,7 @@ class _Function:
         step = end.product([end.constant(size), *end.extents(target)])
         slot = _slot(end, target, first, step, teams.gang_number(end, launch))
         reductions.each_part(
-            end, [own, slot], clause, lambda part, place: reductions.assign(end, part, place)
+            end, [partial, slot], clause, lambda part, place: reductions.assign(end, part, place)
         )
         self.finish(clause, outside, slots, slot_size, launch)
         return True
@@ -220,11 +220,11 @@ class _Function:
         )
         indices: list[Value] = [*reversed(loop.body.arguments)]
 
-        def add(total: Value, gang: Value, at: list[Value]) -> None:
+        def add(accumulator: Value, gang: Value, at: list[Value]) -> None:
             part = builder.element(_slot(builder, target, slots, size, gang), at)
             reductions.each_part(
                 builder,
-                [total, part],
+                [accumulator, part],
                 clause,
                 lambda a, b: reductions.combine(builder, clause.rule, a, b),
             )
@@ -233,13 +233,13 @@ class _Function:
             with builder.inside(builder.add(loop).body), builder.loops([gangs]) as (gang,):
                 add(builder.element(target, indices), gang, indices)
         else:
-            total = acc.Reduction(
+            accumulator = acc.Reduction(
                 var_ptr=target, operator=clause.operator, compares=clause.compares, type=target.type
             )
-            private_storage.reserve(total, target, ("gang", "vector"), builder)
-            loop.reductions.append(builder.add(total))
+            private_storage.reserve(accumulator, target, ("gang", "vector"), builder)
+            loop.reductions.append(builder.add(accumulator))
             with builder.inside(builder.add(loop).body):
-                add(total, indices[0], [])
+                add(accumulator, indices[0], [])
         name = f"{self.function.name}.total{len(self.finishers)}"
         with site.when(site.is_present(target)):
             kernel, arguments = kernel_builder.outline(region, [], name, site, lambda value: False)

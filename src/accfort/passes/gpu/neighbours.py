@@ -70,8 +70,8 @@ def _from_neighbour(element: fir.ArrayCoor, known: _Known, builder: Builder) -> 
     key = (element.array, *(terms for terms, _ in sums))
     constants = [constant for _, constant in sums]
     address, origin = known.setdefault(key, (element, constants))
-    for dimension, (own, other) in enumerate(zip(constants, origin, strict=True)):
-        if own != other:
+    for dimension, (wanted, other) in enumerate(zip(constants, origin, strict=True)):
+        if wanted != other:
             stride = builder.dimension(element.array, dimension, "stride")
-            address = builder.offset(address, builder.times(stride, own - other))
+            address = builder.offset(address, builder.times(stride, wanted - other))
     return address

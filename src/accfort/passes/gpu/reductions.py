@@ -39,13 +39,13 @@ def reset(builder: Builder, operator: str, address: Value) -> None:
         builder.store(builder.constant(value, types.data_type(field.type)), field)
 
 
-def combine(builder: Builder, operator: str, total: Value, part: Value) -> None:
+def combine(builder: Builder, operator: str, accumulator: Value, part: Value) -> None:
     if operator != "latest":
-        recipes.combine(builder, operator, total, part)
+        recipes.combine(builder, operator, accumulator, part)
         return
-    mine, theirs = (builder.load(builder.component(a, "when")) for a in (total, part))
+    mine, theirs = (builder.load(builder.component(a, "when")) for a in (accumulator, part))
     with builder.when(builder.compare("gt", theirs, mine)):
-        assign(builder, part, total)
+        assign(builder, part, accumulator)
 
 
 def _fields(builder: Builder, address: Value) -> Iterator[Value]:
@@ -57,18 +57,18 @@ def _fields(builder: Builder, address: Value) -> Iterator[Value]:
 
 
 def assign(builder: Builder, source: Value, destination: Value) -> None:
-    for own, other in zip(_fields(builder, source), _fields(builder, destination), strict=True):
-        builder.store(builder.load(own), other)
+    for field, other in zip(_fields(builder, source), _fields(builder, destination), strict=True):
+        builder.store(builder.load(field), other)
 
 
-def combine_atomically(builder: Builder, operator: str, total: Value, part: Value) -> None:
-    held = types.data_type(total.type)
+def combine_atomically(builder: Builder, operator: str, accumulator: Value, part: Value) -> None:
+    held = types.data_type(accumulator.type)
     mine = builder.load(part)
-    update = builder.add(acc.AtomicUpdate(total, Region([held])))
+    update = builder.add(acc.AtomicUpdate(accumulator, Region([held])))
     with builder.inside(update.body):
-        cell = builder.temporary(update.body.arguments[0])
-        combine(builder, operator, cell, builder.temporary(mine))
-        builder.add(fir.Result(builder.load(cell)))
+        combined = builder.temporary(update.body.arguments[0])
+        combine(builder, operator, combined, builder.temporary(mine))
+        builder.add(fir.Result(builder.load(combined)))
 
 
 def shuffled(
@@ -109,7 +109,7 @@ def across_team(
     holders: Team,
     team: Team,
 ) -> Value:
-    """A cell in which each thread of the team has the total of the parts of its `holders`."""
+    """Combines the partial results of the `holders`, into a temporary in each thread of `team`."""
     held, machine = types.data_type(part.type), threads.machine
     mine = builder.alloca(held)
     with builder.inside(builder.add(gpu.Collective()).body):
@@ -123,8 +123,8 @@ def across_team(
         mask = builder.constant(ALL_LANES, I32)
 
         def receive(source: Value, place: Value, flips: Value | None = None) -> None:
-            for own, field in zip(_fields(builder, mine), _fields(builder, place), strict=True):
-                theirs = shuffled(builder, layout, builder.load(own), source, mask, flips)
+            for sent, field in zip(_fields(builder, mine), _fields(builder, place), strict=True):
+                theirs = shuffled(builder, layout, builder.load(sent), source, mask, flips)
                 builder.store(theirs, field)
 
         with builder.loops([builder.constant(machine.warp_bits)]) as (step,):

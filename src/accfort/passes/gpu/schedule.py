@@ -69,7 +69,7 @@ def _choose_lanes(loop: acc.Loop, threads: Threads, *, is_only: bool) -> None:
     is_open = loop.chosen or (is_only and loop.levels() == ("gang",) and not loop.gang_static)
     if not is_open or _has_team_call(loop, threads) or not all(other.chosen for other in inner):
         return
-    if not loop.chosen and _overwrites_total(loop):
+    if not loop.chosen and _overwrites_reduction_variable(loop):
         return
     if _changes_gang_private(loop):
         loop.vector = False
@@ -82,14 +82,17 @@ def _choose_lanes(loop: acc.Loop, threads: Threads, *, is_only: bool) -> None:
             other.vector = False
 
 
-def _overwrites_total(loop: acc.Loop) -> bool:
-    """Then the result counts the copies, of which the user asked for one in each gang."""
+def _overwrites_reduction_variable(loop: acc.Loop) -> bool:
+    """Whether the loop does something other than accumulate into one of its reduction variables.
+
+    The result then depends on the number of private copies, and the user asked for one per gang.
+    """
     scalars = (
-        total
-        for total in loop.reductions
-        if is_scalar_variable(total) and loop.body.users_of(total)
+        reduction
+        for reduction in loop.reductions
+        if is_scalar_variable(reduction) and loop.body.users_of(reduction)
     )
-    return any(reduction_operator(total, loop.body) is None for total in scalars)
+    return any(reduction_operator(reduction, loop.body) is None for reduction in scalars)
 
 
 def _changes_gang_private(loop: acc.Loop) -> bool:
@@ -123,11 +126,13 @@ def _inherit_reductions(loop: acc.Loop) -> None:
     if not outer:
         return
     writes = memory.Writes(loop.body)
-    for total in outer:
-        users = loop.body.users_of(total)
+    for reduction in outer:
+        users = loop.body.users_of(reduction)
         is_atomic = any(isinstance(user, acc.AtomicUpdate) for user in users)
-        if writes.may_change(total) and not is_atomic:
-            own = replace(total, var_ptr=total, bounds=list(total.bounds), implicit=True)
-            own.name = constructs.name_of(total)
-            loop.reductions.append(Builder.before(loop).add(own))
-            loop.body.replace_uses({total: own})
+        if writes.may_change(reduction) and not is_atomic:
+            inherited = replace(
+                reduction, var_ptr=reduction, bounds=list(reduction.bounds), implicit=True
+            )
+            inherited.name = constructs.name_of(reduction)
+            loop.reductions.append(Builder.before(loop).add(inherited))
+            loop.body.replace_uses({reduction: inherited})

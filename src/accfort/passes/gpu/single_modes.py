@@ -148,13 +148,15 @@ class _Function:
         builder = Builder.before(op)
         op.erase()
         has_value = op.type != VOID and types.is_simple(op.type)
-        cell = builder.add(fir.Alloca(level=team.word, type=Ref(op.type))) if has_value else None
+        broadcast = (
+            builder.add(fir.Alloca(level=team.word, type=Ref(op.type))) if has_value else None
+        )
         with builder.inside(builder.add(gpu.Single(runner)).body):
             builder.move(op)
-            if cell is not None:
-                builder.store(op, cell)
-        if cell is not None:
-            results[op] = builder.load(cell)
+            if broadcast is not None:
+                builder.store(op, broadcast)
+        if broadcast is not None:
+            results[op] = builder.load(broadcast)
 
 
 def _pointed_to(op: Op) -> list[Value]:

@@ -100,14 +100,16 @@ class _Splitter:
             self.report.remark(op.location, text)
 
     def prepare(self) -> None:
-        """The region's own copies are plain variables, as it runs just once."""
+        """The region runs just once, so its private copies become plain variables."""
         region = self.region
         replacements: dict[Value, Value] = {}
         for clause in region.replicas():
             builder = Builder.before(clause)
-            replacements[clause] = own = builder.alloca(types.data_type(clause.type), clause.name)
+            replacements[clause] = variable = builder.alloca(
+                types.data_type(clause.type), clause.name
+            )
             if isinstance(clause, acc.Firstprivate):
-                builder.store(builder.load(clause.var_ptr), own)
+                builder.store(builder.load(clause.var_ptr), variable)
             clause.erase()
         region.privates, region.firstprivates = [], []
         self.kernel.body.replace_uses(replacements)
@@ -124,12 +126,12 @@ class _Splitter:
                 continue
             mapped.map_flags = ("no_create", "implicit")
             builder = Builder.before(self.launch)
-            cell = builder.temporary(builder.load(mapped.var_ptr, nullable=True))
+            fetched = builder.temporary(builder.load(mapped.var_ptr, nullable=True))
             device, host = (builder.convert(address, I64) for address in (mapped, mapped.var_ptr))
             with builder.when(builder.compare("ne", device, host)):
                 size = builder.constant(self.layout.size(load.type))
-                builder.add(fir.RuntimeCall("fetch", [cell, mapped, size]))
-            body.replace_uses({load: builder.load(cell)})
+                builder.add(fir.RuntimeCall("fetch", [fetched, mapped, size]))
+            body.replace_uses({load: builder.load(fetched)})
             load.erase()
 
     # ---- Which side runs what
@@ -184,9 +186,9 @@ class _Splitter:
         device = Builder(self.resumed(segment, site).body, op.location)
         for value, word in zip(wanted, words, strict=True):
             device.store(device.convert(value, I64), device.convert(word, Ref(I64)))
-            cell = site.alloca(I64)
-            site.add(fir.RuntimeCall("fetch", [cell, word, size]))
-            op.replace_operands({value: site.convert(site.load(cell), value.type)})
+            fetched = site.alloca(I64)
+            site.add(fir.RuntimeCall("fetch", [fetched, word, size]))
+            op.replace_operands({value: site.convert(site.load(fetched), value.type)})
         return True
 
     def new_segment(self, site: Builder) -> _Segment:
@@ -222,11 +224,11 @@ class _Splitter:
                 site.move(op)
                 return True
         # Only the device may read a descriptor there, so the site must not hand one to a kernel.
-        is_own = op.type == TOKEN or types.is_descriptor_storage(op.type)
+        stays_on_device = op.type == TOKEN or types.is_descriptor_storage(op.type)
         if (
             op.PURE
             and self.is_in_site(*operands)
-            and not is_own
+            and not stays_on_device
             and not isinstance(op, fir.AddressOf)
         ):
             site.move(op)
@@ -285,15 +287,15 @@ class _Splitter:
         replacements: dict[Value, Value] = {}
         for position, index in enumerate(loop.body.arguments):
             bounds = loop.lowers[position], loop.uppers[position], loop.steps[position]
-            own = fir.DoLoop(*bounds, body=Region([index.type]))
-            inside.add(own)
-            replacements[index] = own.body.arguments[0]
-            inside = Builder(own.body, loop.location)
+            host_loop = fir.DoLoop(*bounds, body=Region([index.type]))
+            inside.add(host_loop)
+            replacements[index] = host_loop.body.arguments[0]
+            inside = Builder(host_loop.body, loop.location)
         start = Builder.at_start(loop.body, loop.location)
-        cells: dict[Value, Value] = {
+        variables: dict[Value, Value] = {
             c: start.alloca(types.data_type(c.type)) for c in loop.replicas()
         }
-        loop.body.replace_uses(cells | replacements)
+        loop.body.replace_uses(variables | replacements)
         self.place_nested(loop.body.take_ops(), inside)
 
     def place_nested(self, ops: list[Op], site: Builder) -> None:
@@ -318,8 +320,8 @@ class _Splitter:
             assert isinstance(value, Op)
             builder.location = value.location
             if value not in self.floating:
-                cell = builder.convert(self.spilled(value), Ref(value.type))
-                copies[value] = builder.load(cell)
+                address = builder.convert(self.spilled(value), Ref(value.type))
+                copies[value] = builder.load(address)
                 return
             source = self.views.get(value, value)
             for operand in source.operands():

@@ -87,11 +87,11 @@ class _Function:
             return None
         size = aligned(size, 8 if size <= 8 else _ALIGNMENT)
         workers = self.threads.workers or self.threads.machine.most_warps
-        total = size * (workers if team is Team.WORKER else 1)
-        if total > self.budget:
+        needed = size * (workers if team is Team.WORKER else 1)
+        if needed > self.budget:
             return None
-        self.budget -= max(total, 1)
-        block = builder.add(gpu.Shared(f"{self.function.name}.{self.budget}", total, type=BYTES))
+        self.budget -= max(needed, 1)
+        block = builder.add(gpu.Shared(f"{self.function.name}.{self.budget}", needed, type=BYTES))
         if team is Team.GANG:
             return block
         return builder.offset(
@@ -110,12 +110,12 @@ class _Function:
         block = site.add(gpu.Reserve(site.times(self.size(op, count, site), copies), type=BYTES))
         number = builder.times(teams.gang_number(builder, launch), copies)
         if team is not Team.GANG:
-            own = (
+            within_gang = (
                 threads.worker(builder)
                 if team is Team.WORKER
                 else threads.position(builder, Team.GANG)
             )
-            number = builder.plus(number, builder.convert(own, I64))
+            number = builder.plus(number, builder.convert(within_gang, I64))
         start = builder.times(number, self.size(op, op.count, builder))
         return builder.offset(teams.add_argument(self.function, launch, block), start)
 
@@ -155,8 +155,12 @@ class _Function:
         else:
             workers = threads.machine.most_warps
             slots = builder.add(gpu.Shared("heap", 8 * (workers + 1), type=BYTES))
-            own = builder.constant(workers) if team is Team.GANG else threads.worker(builder)
-            slot = builder.offset(slots, builder.times(builder.convert(own, I64), 8), Ref(BYTES))
+            slot_number = (
+                builder.constant(workers) if team is Team.GANG else threads.worker(builder)
+            )
+            slot = builder.offset(
+                slots, builder.times(builder.convert(slot_number, I64), 8), Ref(BYTES)
+            )
             with builder.when(threads.is_first(builder, team)):
                 builder.store(builder.add(gpu.Malloc(size, type=BYTES)), slot)
             threads.synchronize(builder, team)

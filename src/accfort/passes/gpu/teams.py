@@ -75,7 +75,7 @@ class Threads:
         )
 
     def walk(self, region: Region, team: Team) -> Iterator[tuple[Op, Team]]:
-        """Each op with the team that reaches it. The inside of a collective is its own affair."""
+        """Each op with the team that reaches it. The ops inside a collective are left out."""
         for op in list(region.ops):
             yield op, team
             if not isinstance(op, gpu.Collective):
@@ -132,11 +132,11 @@ def index(builder: Builder, kind: str, dimension: int) -> Value:
 def gang_number(builder: Builder, launch: acc.Launch) -> Value:
     number = builder.constant(0)
     for dimension in reversed(range(launch.automatic or len(launch.num_gangs))):
-        size, own = (
+        size, coordinate = (
             builder.convert(index(builder, kind, dimension), I64)
             for kind in ("grid_dim", "block_id")
         )
-        number = builder.plus(builder.times(number, size), own)
+        number = builder.plus(builder.times(number, size), coordinate)
     return number
 
 

@@ -134,7 +134,7 @@ def _room(root: Value) -> int:
 class _Checks:
     def __init__(self, symbols: Region, form: str, context: PassContext) -> None:
         self.symbols, self.form, self.layout = symbols, form, context.layout
-        self.own_globals = {op.name for op in symbols.ops if isinstance(op, fir.Global)}
+        self.defined_globals = {op.name for op in symbols.ops if isinstance(op, fir.Global)}
         self.count = 0
         self.writes: dict[Op, memory.Writes] = {}
 
@@ -178,21 +178,23 @@ class _Checks:
                 Builder.after(loop).add(fir.RuntimeCall("check_loop_end"))
 
     def add_for_clauses(self, owner: acc.Replicating, builder: Builder) -> None:
-        """The code that stores a total or a last value is made later."""
+        """Checks the stores of reduction results and last values, which later passes generate."""
         for clause in owner.replicas():
-            is_total = isinstance(clause, acc.Reduction)
+            is_reduction = isinstance(clause, acc.Reduction)
             is_kept = isinstance(clause, acc.Firstprivate) and clause.last is not None
             is_kept = is_kept and not types.is_pointer_storage(clause.type)
             chain = queries.chain_of(clause.var_ptr)
             is_simple = types.is_simple(types.element_type(clause.type))
-            if not (is_total or is_kept) or not is_simple or memory.is_private_memory(chain[0]):
+            if not (is_reduction or is_kept) or not is_simple or memory.is_private_memory(chain[0]):
                 continue
-            use = _Use.WRITES | _Use.ATOMIC | (_Use.READS if is_total else _Use(0))
+            use = _Use.WRITES | _Use.ATOMIC | (_Use.READS if is_reduction else _Use(0))
             site, zero = self.site(builder, chain, use), builder.constant(0)
             size = builder.constant(self.layout.size(types.element_type(clause.type)))
             with builder.when(copies.has_data(clause, builder)):
                 origin = builder.address(builder.data(clause.var_ptr))
-                part = copies.view(clause.var_ptr, clause, builder) if is_total else clause.var_ptr
+                part = (
+                    copies.view(clause.var_ptr, clause, builder) if is_reduction else clause.var_ptr
+                )
                 with builder.loops(builder.extents(part)) as indices:
                     arguments = [site, origin, builder.element(part, indices), size, zero]
                     null = builder.add(fir.Null(type=types.BYTES))
@@ -231,7 +233,7 @@ class _Checks:
         if not isinstance(address.type, Ref) or isinstance(address.type.target, types.Box | Ref):
             return address  # a descriptor is checked when its data is used
         if isinstance(root, acc.Context) or (
-            isinstance(root, fir.AddressOf) and root.name in self.own_globals
+            isinstance(root, fir.AddressOf) and root.name in self.defined_globals
         ):
             return address
         jumps = [step for step in chain if isinstance(step, fir.Load | arith.Select)]

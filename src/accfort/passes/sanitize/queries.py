@@ -49,9 +49,9 @@ def host_scalar(clause: Value) -> Value | None:
 
 
 def lost_stores(compute: acc.Compute) -> list[tuple[fir.Store, Value]]:
-    """Those in loops to a scalar that no clause names, and whose value the kernel has no use for.
+    """The stores in loops to a scalar that no clause names, and whose value the kernel never uses.
 
-    Such a total or flag can only be meant for the host, which never gets it.
+    Such a sum or flag can only be meant for the host, which never gets it.
     """
     owners: list[acc.Replicating] = [compute, *compute.body.all(acc.Loop)]
     by_variable: dict[Value, list[acc.Replica]] = {}
@@ -113,13 +113,17 @@ def spelling(chain: list[Value]) -> str:
     return name
 
 
-def is_firstprivate_unasked(cell: Value, user: Op) -> bool:
+def is_firstprivate_unasked(variable: Value, user: Op) -> bool:
     """In a combined construct, only a later iteration could see what is stored in it."""
     compute = next((op for op in user.ancestors() if isinstance(op, acc.Compute)), None)
-    if compute is None or not compute.combined or cell not in compute.firstprivates:
+    if compute is None or not compute.combined or variable not in compute.firstprivates:
         return False
-    is_implicit = isinstance(cell, acc.Firstprivate) and cell.implicit and is_scalar_variable(cell)
-    return is_implicit and cell in _assigned_in(compute)
+    is_implicit = (
+        isinstance(variable, acc.Firstprivate)
+        and variable.implicit
+        and is_scalar_variable(variable)
+    )
+    return is_implicit and variable in _assigned_in(compute)
 
 
 @lru_cache(maxsize=1)

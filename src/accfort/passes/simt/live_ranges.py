@@ -11,31 +11,31 @@ from __future__ import annotations
 from accfort.ir.builder import Builder
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import fir
-from accfort.passes.simt.uniformity import plain_cells
+from accfort.passes.simt.uniformity import plain_variables
 
 
 def separate(body: Region) -> None:
     stores: dict[Value, list[fir.Store]] = {}
-    cells = plain_cells(body)
+    variables = plain_variables(body)
     for store in body.all(fir.Store):
-        if store.address in cells:
+        if store.address in variables:
             stores.setdefault(store.address, []).append(store)
-    flow = _Flow(body, {cell: own for cell, own in stores.items() if len(own) > 1})
-    ranges: dict[Value, list[int]] = {cell: [] for cell in flow.masks}
+    flow = _Flow(body, {variable: group for variable, group in stores.items() if len(group) > 1})
+    ranges: dict[Value, list[int]] = {variable: [] for variable in flow.masks}
     for access, bits in flow.reaching.items():
-        own = ranges[access.address]
+        sets = ranges[access.address]
         joined = bits
-        for other in own:
+        for other in sets:
             joined |= other if other & bits else 0
-        own[:] = [*(other for other in own if not other & bits), *[joined] * bool(bits)]
+        sets[:] = [*(other for other in sets if not other & bits), *[joined] * bool(bits)]
     twins: dict[int, Value] = {}
     for access, bits in flow.reaching.items():
-        cell = access.address
-        assert isinstance(cell, Op)
-        for joined in ranges[cell][1:]:
+        variable = access.address
+        assert isinstance(variable, Op)
+        for joined in ranges[variable][1:]:
             if joined & bits:
                 if joined not in twins:
-                    twins[joined] = Builder.after(cell).add(cell.clone({}))
+                    twins[joined] = Builder.after(variable).add(variable.clone({}))
                 access.address = twins[joined]
 
 
@@ -43,9 +43,11 @@ class _Flow:
     """Forward data flow, with a bit for each store."""
 
     def __init__(self, body: Region, stores: dict[Value, list[fir.Store]]) -> None:
-        every = (store for own in stores.values() for store in own)
+        every = (store for group in stores.values() for store in group)
         self.bits = {store: 1 << number for number, store in enumerate(every)}
-        self.masks = {cell: sum(self.bits[store] for store in own) for cell, own in stores.items()}
+        self.masks = {
+            variable: sum(self.bits[store] for store in group) for variable, group in stores.items()
+        }
         self.reaching: dict[fir.Load | fir.Store, int] = {}  # a store reaches itself
         self.joins: dict[Op | str, int] = {}  # at each loop's head, and each label
         before = None

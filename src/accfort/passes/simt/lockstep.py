@@ -63,19 +63,19 @@ def _do_loop(loop: fir.DoLoop, label: str, warp_size: int) -> bool:
 
 
 def _mapped_loop(loop: fir.Forever, label: str, warp_size: int) -> bool:
-    """One that `gpu-map-loops` made, which counts up in a cell of its own."""
+    """Matches a loop that `gpu-map-loops` made, whose counter is a local variable."""
     assert loop.parent is not None
     match loop.body.ops:
         case [
-            fir.Load(address=fir.Alloca() as cell) as number,
+            fir.Load(address=fir.Alloca() as counter) as number,
             arith.Compare(predicate="ge") as test,
             fir.If() as leaving,
             *_,
             arith.Binary(mnemonic="arith.addi") as following,
             fir.Store() as advance,
         ] if loop.cold and number.type == I64:
-            users = loop.parent.users_of(cell)
-            stores = [op for op in users if isinstance(op, fir.Store) and op.address is cell]
+            users = loop.parent.users_of(counter)
+            stores = [op for op in users if isinstance(op, fir.Store) and op.address is counter]
         case _:
             return False
     is_counted = test.left is number is following.left and advance.value is following
@@ -84,8 +84,8 @@ def _mapped_loop(loop: fir.Forever, label: str, warp_size: int) -> bool:
     for op in (number, test, leaving, following, advance):
         op.erase()
 
-    def is_inside(builder: Builder, own: Value) -> Value:
-        return builder.compare("lt", own, test.right)
+    def is_inside(builder: Builder, iteration: Value) -> Value:
+        return builder.compare("lt", iteration, test.right)
 
     _replace(loop, number, stores[0].value, following.right, is_inside, label)
     return True

@@ -46,27 +46,27 @@ def each_thread(builder: Builder) -> Iterator[None]:
         yield
     assert isinstance(body.owner, fir.DoLoop)
     body.owner.independent = True
-    own = [op for op in body.all(gpu.Index) if op.mnemonic == "gpu.thread_id"]
-    body.replace_uses({op: indices[op.dimension] for op in own})
-    for op in own:
+    thread_ids = [op for op in body.all(gpu.Index) if op.mnemonic == "gpu.thread_id"]
+    body.replace_uses({op: indices[op.dimension] for op in thread_ids})
+    for op in thread_ids:
         op.erase()
 
 
-def can_split(facts: Uniformity) -> bool:
+def can_split(uniformity: Uniformity) -> bool:
     def is_awkward(op: Op) -> bool:
         return isinstance(op, gpu.Ballot) or (isinstance(op, fir.If) and op.type != VOID)
 
-    return facts.is_reached_together() and not any(map(is_awkward, facts.collective))
+    return uniformity.is_reached_together() and not any(map(is_awkward, uniformity.collective))
 
 
 def _thread_number(builder: Builder) -> Value:
     number = builder.constant(0)
     for dimension in (2, 1, 0):
-        size, own = (
+        size, coordinate = (
             builder.convert(teams.index(builder, kind, dimension), I64)
             for kind in ("block_dim", "thread_id")
         )
-        number = builder.plus(builder.times(number, size), own)
+        number = builder.plus(builder.times(number, size), coordinate)
     return number
 
 
@@ -80,8 +80,8 @@ def _is_cheap(op: Op) -> bool:
 
 
 class Splitter:
-    def __init__(self, kernel: fir.Function, facts: Uniformity, context: PassContext) -> None:
-        self.kernel, self.facts = kernel, facts
+    def __init__(self, kernel: fir.Function, uniformity: Uniformity, context: PassContext) -> None:
+        self.kernel, self.uniformity = kernel, uniformity
         self.layout, self.machine = context.layout, context.gpu
         self.start = Builder(Region(), kernel.location)  # what the whole block has
         self.end = Builder(Region(), kernel.location)
@@ -90,7 +90,7 @@ class Splitter:
         self.homes: dict[Value, fir.Scope] = {}  # of the ops at the top of each phase
         self.variables: dict[Value, None] = {}  # the allocas that were there
         self.spills: dict[Value, Value] = {}
-        self.carried: set[Value] = set()  # the cells whose values outlive a phase
+        self.carried: set[Value] = set()  # the variables whose values outlive a phase
         self.places: dict[Value, Value] = {}
         self.alive: Value | None = None
 
@@ -106,24 +106,22 @@ class Splitter:
                 op.erase()
         self.gather(body)
         for op in body.walk():
-            if op in self.facts.collective:
+            if op in self.uniformity.collective:
                 self.import_values(op.operands(), [op], Builder.before(op), None)
         for phase in reversed(self.phases):  # so that what is copied is still as it was written
             outside = phase.body.live_ins()
             self.import_values(outside, phase.body.walk(), Builder(Region()), phase)
         for phase in self.phases:
-            cells = [cell for cell in phase.body.live_ins() if cell in self.facts.cells]
-            liveness = Liveness(phase.body, cells)
-            self.carried.update(filter(liveness.at_entry, cells))
+            variables = [v for v in phase.body.live_ins() if v in self.uniformity.plain_variables]
+            liveness = Liveness(phase.body, variables)
+            self.carried.update(filter(liveness.at_entry, variables))
         self.note_early_returns()
         for phase in self.phases:
             self.emit(phase)
         for op in body.walk():
             if isinstance(op, gpu.Barrier):
                 op.erase()
-        body.replace_uses(
-            {cell: self.place(cell) for cell in body.live_ins() if cell in self.carried}
-        )
+        body.replace_uses({v: self.place(v) for v in body.live_ins() if v in self.carried})
         Builder.at_start(body, self.kernel.location).move(*self.start.region.take_ops())
         Builder(body, self.kernel.location).add(fir.Label(_END))
         Builder(body).move(*self.end.region.take_ops())
@@ -131,28 +129,30 @@ class Splitter:
     # ---- Other waits, as plain barriers
 
     def wait(self, builder: Builder) -> None:
-        self.facts.collective.add(builder.add(gpu.Barrier()))
+        self.uniformity.collective.add(builder.add(gpu.Barrier()))
 
     def exchange(self, op: gpu.Shuffle) -> None:
         builder, values = Builder.before(op), self.array(op.type, None)
-        own = _thread_number(builder)
-        builder.store(op.value, self.slot(builder, values, own))
+        thread = _thread_number(builder)
+        builder.store(op.value, self.slot(builder, values, thread))
         self.wait(builder)
         lane = builder.convert(builder.binary("andi", op.lane, self.machine.warp_size - 1), I64)
-        source = builder.plus(builder.binary("andi", own, -self.machine.warp_size), lane)
-        source = builder.select(builder.compare("lt", source, _thread_count(builder)), source, own)
+        source = builder.plus(builder.binary("andi", thread, -self.machine.warp_size), lane)
+        source = builder.select(
+            builder.compare("lt", source, _thread_count(builder)), source, thread
+        )
         received = builder.load(self.slot(builder, values, source))
-        self.facts.varying.add(received)
+        self.uniformity.varying.add(received)
         self.kernel.body.replace_uses({op: received})
         op.erase()
 
     def count(self, op: gpu.Barrier, predicate: Value) -> None:
-        builder, total = Builder.before(op), self.start.temporary(self.start.constant(0, I32))
-        builder.store(builder.plus(builder.load(total), builder.convert(predicate, I32)), total)
+        builder, counter = Builder.before(op), self.start.temporary(self.start.constant(0, I32))
+        builder.store(builder.plus(builder.load(counter), builder.convert(predicate, I32)), counter)
         self.wait(builder)
-        result, zero = builder.load(total), builder.constant(0, I32)
-        reset = builder.add(fir.Store(zero, total))
-        self.facts.collective.update(o for o in (result, zero, reset) if isinstance(o, Op))
+        result, zero = builder.load(counter), builder.constant(0, I32)
+        reset = builder.add(fir.Store(zero, counter))
+        self.uniformity.collective.update(o for o in (result, zero, reset) if isinstance(o, Op))
         self.kernel.body.replace_uses({op: result})
         op.erase()
 
@@ -160,7 +160,9 @@ class Splitter:
 
     def gather(self, region: Region) -> None:
         builder = Builder(region, self.kernel.location)
-        for is_collective, run in groupby(region.take_ops(), self.facts.collective.__contains__):
+        for is_collective, run in groupby(
+            region.take_ops(), self.uniformity.collective.__contains__
+        ):
             ops = list(run)
             if is_collective:
                 builder.move(*ops)
@@ -203,12 +205,12 @@ class Splitter:
 
     def spilled(self, value: Op) -> Value:
         if value not in self.spills:
-            cell = self.spills[value] = fir.Alloca(type=Ref(value.type), location=value.location)
-            Builder.after(value).store(value, cell)
-            self.variables[cell] = None
-            self.facts.cells.add(cell)
-            if value in self.facts.varying:
-                self.facts.varying.add(cell)
+            spill = self.spills[value] = fir.Alloca(type=Ref(value.type), location=value.location)
+            Builder.after(value).store(value, spill)
+            self.variables[spill] = None
+            self.uniformity.plain_variables.add(spill)
+            if value in self.uniformity.varying:
+                self.uniformity.varying.add(spill)
         return self.spills[value]
 
     # ---- Memory
@@ -234,28 +236,28 @@ class Splitter:
         assert isinstance(variable, fir.Alloca) and isinstance(variable.type, Ref)
         if variable not in self.places:
             held = variable.type.target
-            is_own = variable in self.facts.varying
-            own = self.array(held, variable.count) if is_own else self.start.alloca(held)
-            self.places[variable] = own
+            is_per_thread = variable in self.uniformity.varying
+            storage = self.array(held, variable.count) if is_per_thread else self.start.alloca(held)
+            self.places[variable] = storage
         return self.places[variable]
 
     # ---- The loops
 
     def note_early_returns(self) -> None:
         last = self.kernel.body.ops[-1]
-        if any(last not in goto.ancestors() for goto in self.facts.returns):
+        if any(last not in goto.ancestors() for goto in self.uniformity.returns):
             self.alive = self.array(I32, None)
             with each_thread(self.start):
-                own = self.slot(self.start, self.alive, _thread_number(self.start))
-                self.start.store(self.start.constant(1, I32), own)
+                flag = self.slot(self.start, self.alive, _thread_number(self.start))
+                self.start.store(self.start.constant(1, I32), flag)
 
     def is_same_for_all(self, phase: fir.Scope) -> bool:
         """Whether one thread can do it for the others."""
         used = phase.body.used_values()
-        return self.facts.varying.isdisjoint(v for v in used if v in self.variables) and all(
+        return self.uniformity.varying.isdisjoint(v for v in used if v in self.variables) and all(
             (op.PURE and not (getattr(op, "mnemonic", "") == "gpu.thread_id" and op in used))
-            or (isinstance(op, fir.Load) and op not in self.facts.varying)
-            or (isinstance(op, fir.Store) and op.address in self.facts.cells)
+            or (isinstance(op, fir.Load) and op not in self.uniformity.varying)
+            or (isinstance(op, fir.Store) and op.address in self.uniformity.plain_variables)
             for op in phase.body.ops
         )
 
@@ -266,15 +268,15 @@ class Splitter:
         variables = [value for value in body.live_ins() if value in self.variables]
         phase.erase()
         if is_same:
-            body.replace_uses({cell: self.place(cell) for cell in variables})
+            body.replace_uses({variable: self.place(variable) for variable in variables})
             builder.move(*body.take_ops())
             return
-        returns = [goto for goto in body.all(fir.Goto) if goto in self.facts.returns]
+        returns = [goto for goto in body.all(fir.Goto) if goto in self.uniformity.returns]
         survivors = builder.temporary(builder.constant(0, I32)) if returns and self.alive else None
         before = {
-            cell: builder.load(self.place(cell))
-            for cell in variables
-            if cell in self.carried and cell not in self.facts.varying
+            variable: builder.load(self.place(variable))
+            for variable in variables
+            if variable in self.carried and variable not in self.uniformity.varying
         }
         with each_thread(builder):
             thread = _thread_number(builder)
@@ -303,29 +305,29 @@ class Splitter:
         before: dict[Value, Value],
         thread: Value,
     ) -> None:
-        own: dict[Value, Value] = {}
+        copies: dict[Value, Value] = {}
         kept: dict[Value, Value] = {}
         for variable in variables:
             if variable in before:
-                kept[variable], own[variable] = (
+                kept[variable], copies[variable] = (
                     self.place(variable),
                     builder.temporary(before[variable]),
                 )
             elif variable in self.carried:
                 kept[variable] = self.slot(builder, self.place(variable), thread)
-                own[variable] = builder.temporary(builder.load(kept[variable]))
-            elif variable in self.facts.cells:
+                copies[variable] = builder.temporary(builder.load(kept[variable]))
+            elif variable in self.uniformity.plain_variables:
                 assert isinstance(variable.type, Ref)
-                own[variable] = builder.alloca(variable.type.target)
+                copies[variable] = builder.alloca(variable.type.target)
             else:
                 slot = self.slot(builder, self.place(variable), thread)
-                own[variable] = builder.convert(slot, variable.type)
+                copies[variable] = builder.convert(slot, variable.type)
         stored = {store.address for store in body.all(fir.Store)}
-        body.replace_uses(own)
+        body.replace_uses(copies)
         builder.move(*body.take_ops())
         for variable, place in kept.items():
             if variable in stored:
-                builder.store(builder.load(own[variable]), place)
+                builder.store(builder.load(copies[variable]), place)
 
 
 def _drop_unused(region: Region) -> None:

@@ -25,17 +25,19 @@ _ON = 0
 _CONTROL = (fir.If, fir.DoLoop, fir.Forever, fir.Scope)
 
 
-def convert_all(body: Region, facts: Uniformity, machine: Gpu) -> None:
+def convert_all(body: Region, uniformity: Uniformity, machine: Gpu) -> None:
     parting = [
         op
         for op in body.walk()
         if isinstance(op, fir.If | fir.DoLoop)
-        and op not in facts.divergent
-        and not facts.varying.isdisjoint(op.operands())
+        and op not in uniformity.divergent
+        and not uniformity.varying.isdisjoint(op.operands())
         and _has_wait(op)
     ]
     stores = body.all(fir.Store)
-    if not all(_can_flatten(op) and _follows_warps(op, facts, stores, machine) for op in parting):
+    if not all(
+        _can_flatten(op) and _follows_warps(op, uniformity, stores, machine) for op in parting
+    ):
         return
     for number, op in enumerate(parting):
         _Flattener(body, f"predicated{number}").replace(op)
@@ -62,7 +64,9 @@ def _can_flatten(whole: Op) -> bool:
     return True
 
 
-def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store], machine: Gpu) -> bool:
+def _follows_warps(
+    whole: Op, uniformity: Uniformity, stores: list[fir.Store], machine: Gpu
+) -> bool:
     """Whether it looks meant to part only whole warps.
 
     The lanes of one warp may meet in different branches, or fail to, which only stacks can tell.
@@ -76,14 +80,14 @@ def _follows_warps(whole: Op, facts: Uniformity, stores: list[fir.Store], machin
         if value not in known:
             known[value] = False  # for a variable that depends on itself
             known[value] = (
-                value not in facts.varying or _is_by_warp(value, machine) or derives(value)
+                value not in uniformity.varying or _is_by_warp(value, machine) or derives(value)
             )
         return known[value]
 
     def derives(value: Value) -> bool:
-        if isinstance(value, fir.Load) and value.address in facts.cells:
-            own = [store for store in stores if store.address is value.address]
-            return len(own) == 1 and holds(own[0].value)
+        if isinstance(value, fir.Load) and value.address in uniformity.plain_variables:
+            assignments = [store for store in stores if store.address is value.address]
+            return len(assignments) == 1 and holds(assignments[0].value)
         if not isinstance(value, Op) or isinstance(value, gpu.Index):
             return False
         return value.PURE and all(map(holds, value.operands()))
@@ -116,14 +120,14 @@ class _Flattener:
         return self.places.setdefault(key, len(self.places) + 1)
 
     def replace(self, whole: Op) -> None:
-        own = {op.name for op in _inside(whole) if isinstance(op, fir.Label)}
+        inner_labels = {op.name for op in _inside(whole) if isinstance(op, fir.Label)}
         exits = [op.label for op in _inside(whole) if isinstance(op, fir.Goto)]
         builder = Builder.before(whole)
         whole.erase()
         self.start.location = whole.location
         builder.store(builder.constant(_ON, I32), self.state)
         self.flatten([whole], builder)
-        for label in dict.fromkeys(label for label in exits if label not in own):
+        for label in dict.fromkeys(label for label in exits if label not in inner_labels):
             with builder.when(builder.compare("eq", builder.load(self.state), self.place(label))):
                 builder.add(fir.Goto(label))
         self.connect()
@@ -159,8 +163,8 @@ class _Flattener:
         for op in ops:
             (self.start if isinstance(op, fir.Alloca) else inside).move(op)
         end = f"{self.name}.{len(self.guards)}"
-        own = {label.name for label in inside.region.all(fir.Label)}
-        leaving = [goto for goto in inside.region.all(fir.Goto) if goto.label not in own]
+        inner_labels = {label.name for label in inside.region.all(fir.Label)}
+        leaving = [goto for goto in inside.region.all(fir.Goto) if goto.label not in inner_labels]
         for goto in leaving:
             at = Builder.before(goto)
             at.store(at.constant(self.place(goto.label), I32), self.state)
@@ -183,11 +187,13 @@ class _Flattener:
         elif isinstance(op, fir.DoLoop | fir.Forever):
             self.loop(op, builder)
         else:  # the threads that are not on pass zeros
-            inside, cells = self.guarded(builder), {}
+            inside, temporaries = self.guarded(builder), {}
             for value in op.operands():
-                cells[value] = self.start.temporary(self.start.constant(0, value.type))
-                inside.store(value, cells[value])
-            op.replace_operands({value: builder.load(cell) for value, cell in cells.items()})
+                temporaries[value] = self.start.temporary(self.start.constant(0, value.type))
+                inside.store(value, temporaries[value])
+            op.replace_operands(
+                {value: builder.load(temporary) for value, temporary in temporaries.items()}
+            )
             builder.move(op)
 
     def loop(self, op: fir.DoLoop | fir.Forever, builder: Builder) -> None:
@@ -210,7 +216,7 @@ class _Flattener:
     def connect(self) -> None:
         """Takes values from one guard to the later ones: computed again, or else in variables."""
         homes = {op: guard for guard in self.guards for op in guard.then.ops}
-        cells: dict[Value, Value] = {}
+        temporaries: dict[Value, Value] = {}
         for guard in reversed(self.guards):  # so that what is copied is still as it was written
             builder, copies = Builder(Region(), guard.location), dict[Value, Value]()
             pending = guard.then.live_ins()
@@ -219,10 +225,10 @@ class _Flattener:
                 if value in copies or not isinstance(value, Op) or value not in homes:
                     pending.pop()
                 elif not value.PURE:
-                    if value not in cells:
-                        cells[value] = self.start.alloca(value.type)
-                        Builder.after(value).store(value, cells[value])
-                    copies[value] = builder.load(cells[value])
+                    if value not in temporaries:
+                        temporaries[value] = self.start.alloca(value.type)
+                        Builder.after(value).store(value, temporaries[value])
+                    copies[value] = builder.load(temporaries[value])
                 elif needed := [v for v in value.operands() if v in homes and v not in copies]:
                     pending += needed
                 else:

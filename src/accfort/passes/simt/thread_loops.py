@@ -39,8 +39,8 @@ def run(module: fir.Module, context: PassContext) -> None:
     if device is None:
         return
     ops = device.body.ops
-    own = {op.name: op for op in ops if isinstance(op, fir.Function)}
-    functions = own | thread_bodies.imported(device, context)
+    defined = {op.name: op for op in ops if isinstance(op, fir.Function)}
+    functions = defined | thread_bodies.imported(device, context)
     levels = {op.function: op.level for op in ops if isinstance(op, acc.Routine)}
     # Those that would have to find their thread in the context. One in another file may.
     aware = reaching(
@@ -53,7 +53,7 @@ def run(module: fir.Module, context: PassContext) -> None:
         ),
     )
     thread_bodies.export(
-        device, (n for n in own if own[n].body.ops and n in aware), functions, context
+        device, (n for n in defined if defined[n].body.ops and n in aware), functions, context
     )
     atomic = reaching(functions.values(), lambda op: isinstance(op, _ATOMIC), lambda unseen: True)
     for kernel in functions.values():
@@ -113,17 +113,17 @@ def _as_loops(kernel: fir.Function, has_atomics: bool, context: PassContext) -> 
 
 
 def _split(kernel: fir.Function, has_atomics: bool, context: PassContext) -> bool:
-    facts = Uniformity(kernel.body, has_atomics=has_atomics)
-    if not phases.can_split(facts) or phases.may_lose_length(kernel.body):
+    uniformity = Uniformity(kernel.body, has_atomics=has_atomics)
+    if not phases.can_split(uniformity) or phases.may_lose_length(kernel.body):
         return False
     # Only an innermost loop is vectorized, and that should be the one over the threads.
     for loop in kernel.body.all(fir.DoLoop):
-        if loop not in facts.collective and not any(op.REGIONS for op in loop.body.ops):
+        if loop not in uniformity.collective and not any(op.REGIONS for op in loop.body.ops):
             trips = constant_trips(loop) or 0
             is_small = trips * len(loop.body.ops) <= _MOST_OPS_UNROLLED
             loop.unrolled = 1 < trips <= _WIDEST_TILE and is_small
     width = _likely_width(kernel)
-    phases.Splitter(kernel, facts, context).split()
+    phases.Splitter(kernel, uniformity, context).split()
     if width and len(kernel.body.walk()) <= _MOST_OPS_UNROLLED:
         _specialize(kernel, width)
     return True

@@ -23,8 +23,8 @@ class Uniformity:
 
     def __init__(self, body: Region, *, has_atomics: bool) -> None:
         self.has_atomics = has_atomics
-        self.cells = plain_cells(body)
-        self.varying: set[Value] = set()  # a cell is here if what it holds varies
+        self.plain_variables = plain_variables(body)
+        self.varying: set[Value] = set()  # a variable is here if what it holds varies
         self.divergent: set[Op] = set()  # the ops that only some threads may reach
         self._labels = {goto: fir.label_of(goto) for goto in body.all(fir.Goto)}
         self._last_labels = _last_labels(body)
@@ -49,7 +49,11 @@ class Uniformity:
             if is_divergent:
                 self.divergent.add(op)
             is_apart, differs = op in self.divergent, not self.varying.isdisjoint(op.operands())
-            if isinstance(op, fir.Store) and op.address in self.cells and (is_apart or differs):
+            if (
+                isinstance(op, fir.Store)
+                and op.address in self.plain_variables
+                and (is_apart or differs)
+            ):
                 self.varying.add(op.address)
             elif isinstance(op, fir.Goto) and is_apart:
                 if self._labels[op] not in self._last_labels:
@@ -68,9 +72,9 @@ class Uniformity:
             case gpu.Barrier():
                 return False
             case fir.Alloca():
-                return op not in self.cells
+                return op not in self.plain_variables
             case fir.Load():
-                return differs or (self.has_atomics and op.address not in self.cells)
+                return differs or (self.has_atomics and op.address not in self.plain_variables)
             case fir.If():
                 results = (last for side in op.regions() for last in side.ops[-1:])
                 return differs or any(
@@ -102,14 +106,14 @@ class Uniformity:
             ]
 
 
-def plain_cells(body: Region) -> set[Value]:
+def plain_variables(body: Region) -> set[Value]:
     """The local variables that are only loaded and stored whole."""
     return {
-        cell
-        for cell in body.used_values()
-        if isinstance(cell, fir.Alloca)
-        and cell.count is None
-        and all(is_plain_access(user, cell) for user in body.users_of(cell))
+        variable
+        for variable in body.used_values()
+        if isinstance(variable, fir.Alloca)
+        and variable.count is None
+        and all(is_plain_access(user, variable) for user in body.users_of(variable))
     }
 
 

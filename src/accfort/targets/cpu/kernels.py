@@ -36,12 +36,12 @@ def handlers() -> dict[type[Op], Handler]:
     }
 
 
-def define_code(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler]) -> None:
+def define_code(module: ModuleWriter, ops: list[Op], fast: dict[type[Op], Handler]) -> None:
     def define(function: fir.Function, attributes: str) -> None:
         if module.settings.strict:
-            chosen, attributes = strict.handlers(own, function), f"{attributes} strictfp"
+            chosen, attributes = strict.handlers(fast, function), f"{attributes} strictfp"
         else:
-            chosen = own
+            chosen = fast
         functions.define_function(module, function, chosen, attributes)
 
     for op in ops:
@@ -60,7 +60,7 @@ def define_code(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler
             launches.define_entry(module, op)
 
 
-def define_twins(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handler]) -> None:
+def define_twins(module: ModuleWriter, ops: list[Op], fast: dict[type[Op], Handler]) -> None:
     """What runs in place of these functions while traps are on."""
     for op in (op for op in ops if isinstance(op, fir.Function) and op.body.ops):
         is_routine = op.role == "routine"
@@ -69,7 +69,9 @@ def define_twins(module: ModuleWriter, ops: list[Op], own: dict[type[Op], Handle
             module.definitions.append(f"{twin} = protected alias void (), ptr {name}")
         elif strict.has_twins(module) and (is_routine or _has_twin(module, op)):
             attributes = f"noinline optnone {tuning.USUAL} strictfp"
-            functions.define_function(module, op, strict.handlers(own, op), attributes, strict.TWIN)
+            functions.define_function(
+                module, op, strict.handlers(fast, op), attributes, strict.TWIN
+            )
             if not is_routine:
                 launches.define_entry(module, op, strict.TWIN)
 

@@ -205,12 +205,12 @@ def call(writer: FunctionWriter, op: arith.Math) -> str:
     if (value := arithmetic.portable_math(writer, op)) is not None:
         return value
     module, count = writer.module, len(op.arguments)
-    own, result = scalar_type(op.arguments[0].type), scalar_type(op.type)
+    argument_type, result = scalar_type(op.arguments[0].type), scalar_type(op.type)
     arguments = map(writer.typed, op.arguments)
     if (variant := _variant(op, writer.settings)) is None:
-        callee = module.declare(c_name(op), result, [own] * count)
+        callee = module.declare(c_name(op), result, [argument_type] * count)
         return writer.call(result, callee, arguments, "nobuiltin willreturn memory(none)")
-    wrappers = _Wrappers(module, c_name(op), own, count, *variant)
+    wrappers = _Wrappers(module, c_name(op), argument_type, count, *variant)
     scalar, offered = wrappers.scalar(), []
     lanes = wrappers.widest * _NARROWEST // writer.settings.cpu.vector_bits
     while lanes <= wrappers.widest:

@@ -65,8 +65,8 @@ def _order(writer: FunctionWriter, ordering: str, type: Type) -> str:
 
 def read(writer: FunctionWriter, op: acc.AtomicRead) -> Emitted:
     if _word(writer, op.type):
-        own, order = scalar_type(op.type), _order(writer, _ordering(writer, op), op.type)
-        return writer.let(f"load atomic {own}, {writer.typed(op.address)}{order}")
+        type, order = scalar_type(op.type), _order(writer, _ordering(writer, op), op.type)
+        return writer.let(f"load atomic {type}, {writer.typed(op.address)}{order}")
     with _locked(writer, op.address):
         return memory.load_value(writer, writer.scalar(op.address), op.type)
 
@@ -124,8 +124,8 @@ def _compare_and_swap(writer: FunctionWriter, op: acc.AtomicUpdate, word: str, n
     again, latch, done = (writer.fresh(name) for name in ("again", "swap", "swapped"))
     writer.continue_at(again)
     bits = writer.let(f"phi {word} [{first}, %{before}], [{seen}, %{latch}]")
-    own = scalar_type(old.type)
-    writer.values[old] = writer.let(f"bitcast {word} {bits} to {own}") if is_float else bits
+    value_type = scalar_type(old.type)
+    writer.values[old] = writer.let(f"bitcast {word} {bits} to {value_type}") if is_float else bits
     writer.region(op.body)
     writer.continue_at(latch)
     wanted = (

@@ -2,7 +2,7 @@
 
 Each is a small function that LLVM inlines, and that leaves all else to `accfort_check_access`.
 runtime/include/accfort.h has the site and the clock, and runtime/sanitizer/shadow.h the holders and
-cells.
+the shadow cells, which record the last write and the last read of each element.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ compare:
   br label %readable
 readable:
 """
-_CELL = """
+_SHADOW_CELL = """
   $site.cells
   %write.at = getelementptr [2 x i64], ptr %cells, i64 %index
   %read.at = getelementptr i64, ptr %write.at, i64 1
@@ -94,15 +94,15 @@ _STAMP = """
   $clock.now
   $site.author
   %stamp = or i64 %now, %author
-  store i64 %stamp, ptr %CELL.at
+  store i64 %stamp, ptr %ACCESS.at
   ret i64 0
 """
 _BODIES = {
-    "input": f"""{_RUN}{_ELEMENT}{_READABLE}{_CELL}
+    "input": f"""{_RUN}{_ELEMENT}{_READABLE}{_SHADOW_CELL}
   %needs_none = icmp eq ptr %cells, null
   br i1 %needs_none, label %done, label %sign
-sign:{_STAMP.replace("CELL", "read")}""",
-    "read": f"""{_ELEMENT}{_READABLE}{_CELL}{_UNCONTESTED}
+sign:{_STAMP.replace("ACCESS", "read")}""",
+    "read": f"""{_ELEMENT}{_READABLE}{_SHADOW_CELL}{_UNCONTESTED}
   %is_old = icmp ult i64 %read, %contested
   br i1 %is_old, label %sign, label %recent
 recent:
@@ -110,12 +110,12 @@ recent:
   %is_kept = icmp uge i64 %read, %began
   $unless %is_kept
   ret i64 0
-sign:{_STAMP.replace("CELL", "read")}""",
+sign:{_STAMP.replace("ACCESS", "read")}""",
     "write": f"""{_ELEMENT}
-  $unless %is_own{_CELL}{_UNCONTESTED}
+  $unless %is_own{_SHADOW_CELL}{_UNCONTESTED}
   %read.age = sub i64 %read, %contested
   %read.is_ordered = icmp uge i64 %read.age, %width
-  $unless %read.is_ordered{_STAMP.replace("CELL", "write")}""",
+  $unless %read.is_ordered{_STAMP.replace("ACCESS", "write")}""",
 }
 
 

@@ -58,18 +58,18 @@ def if_(writer: FunctionWriter, op: fir.If) -> Emitted | None:
 
 def do_loop(writer: FunctionWriter, op: fir.DoLoop, hints: Sequence[str] = ()) -> None:
     """The test is on the last index or on a count, so a bound of huge() does not overflow."""
-    own, index = scalar_type(op.lower.type), op.body.arguments[0]
-    is_wide = writer.machine.index_bits == 64 and own != "i128"
-    type = "i64" if is_wide else own
+    index_type, index = scalar_type(op.lower.type), op.body.arguments[0]
+    is_wide = writer.machine.index_bits == 64 and index_type != "i128"
+    type = "i64" if is_wide else index_type
     lower, upper, step = map(writer.wide if is_wide else writer.scalar, op.operands())
     parts = op.upper.operands() if isinstance(op.upper, arith.Binary) else [op.upper]
     is_worked_out = isinstance(op.upper, Op) and None in map(constant_of, parts)
     if op.independent and is_worked_out and is_wide:
         lower, upper = (_opaque(writer, type, bound) for bound in (lower, upper))
     counters = {"index": _Counter(type, lower, step)}
-    if type != own:
+    if type != index_type:
         # LLVM could not tell that a truncated index does not wrap.
-        counters["narrow"] = _Counter(own, writer.scalar(op.lower), writer.scalar(op.step))
+        counters["narrow"] = _Counter(index_type, writer.scalar(op.lower), writer.scalar(op.step))
     direction = {1: "sl", -1: "sg"}.get(constant_of(op.step) or 0)
     if direction:
         runs = writer.let(f"icmp {direction}e {type} {lower}, {upper}")
@@ -144,8 +144,8 @@ def _hints(writer: FunctionWriter, op: fir.DoLoop, group: str | None, given: Seq
 
 def _may_be_sum(writer: FunctionWriter, op: Op, loop: fir.DoLoop) -> bool:
     if isinstance(op, fir.Store) and writer.settings.fast_math:
-        is_own = isinstance(op.address, fir.Alloca) and not loop.body.contains(op.address)
-        return is_own and isinstance(op.value, arith.Binary) and not loop.independent
+        is_outer_local = isinstance(op.address, fir.Alloca) and not loop.body.contains(op.address)
+        return is_outer_local and isinstance(op.value, arith.Binary) and not loop.independent
     return getattr(op, "reassoc", False)
 
 
@@ -280,8 +280,8 @@ def alloca(writer: FunctionWriter, op: fir.Alloca) -> str:
     if size is None:
         count: Value | None = op.count
         assert count is not None
-        total = writer.multiply(writer.scalar(count), str(writer.layout.size(held)))
-        address = writer.let(_push(writer, total))
+        byte_count = writer.multiply(writer.scalar(count), str(writer.layout.size(held)))
+        address = writer.let(_push(writer, byte_count))
         writer.do(_escape(writer, address))
         return address
     if size > _LARGEST_ON_STACK:

@@ -42,12 +42,12 @@ def may_pass_a_store(loop: fir.DoLoop, layout: Layout) -> bool:
         for place in memory.places(access.address, shallow=True):
             by_place.setdefault(place, []).append(access)
 
-    def is_passed(own: list[fir.Store], others: list[fir.Load | fir.Store]) -> bool:
-        if grouped.isdisjoint([*own, *others]):
+    def is_passed(stores_here: list[fir.Store], others: list[fir.Load | fir.Store]) -> bool:
+        if grouped.isdisjoint([*stores_here, *others]):
             return False
         # All of an unrolled loop follows its own stores.
-        starts = {store: order[_outermost_loop(store, loop)] for store in own}
-        return len(own) * len(others) > _MOST_PAIRS or any(
+        starts = {store: order[_outermost_loop(store, loop)] for store in stores_here}
+        return len(stores_here) * len(others) > _MOST_PAIRS or any(
             later is not store
             and order[later] > start
             and (store in grouped or later in grouped)
@@ -57,9 +57,9 @@ def may_pass_a_store(loop: fir.DoLoop, layout: Layout) -> bool:
         )
 
     return any(
-        memory.may_overlap(place, other) and is_passed(own, others)
+        memory.may_overlap(place, other) and is_passed(stores_here, others)
         for place, here in by_place.items()
-        if (own := [access for access in here if isinstance(access, fir.Store)])
+        if (stores_here := [access for access in here if isinstance(access, fir.Store)])
         for other, others in by_place.items()
     )
 

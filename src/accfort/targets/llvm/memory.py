@@ -79,8 +79,8 @@ def store_value(
     writer: FunctionWriter, parts: Sequence[str], address: str, type: Type, tags: str = ""
 ) -> None:
     size = writer.layout.size(type) // len(parts)
-    for position, (own, part) in enumerate(zip(part_types(type), parts, strict=True)):
-        writer.put(own, part, address, position * size, tags)
+    for position, (part_type, part) in enumerate(zip(part_types(type), parts, strict=True)):
+        writer.put(part_type, part, address, position * size, tags)
 
 
 def copy(writer: FunctionWriter, op: fir.Copy) -> None:
@@ -148,7 +148,7 @@ def _fitted(writer: FunctionWriter, box: BoxParts, type: Type) -> BoxParts:
     return replace(
         box,
         size=box.size if types.has_dynamic_size(type) else writer.static_size(type),
-        extents=tuple(own if static is None else str(static) for own, static in pairs),
+        extents=tuple(dynamic if static is None else str(static) for dynamic, static in pairs),
         strides=None if types.is_contiguous(type) else writer.strides(box),
     )
 

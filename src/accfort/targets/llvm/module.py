@@ -92,10 +92,10 @@ class ModuleWriter:
         return "\n".join(lines) + "\n"
 
     def declare(self, name: str, result: str, parameters: list[str], attributes: str = "") -> str:
-        own = name if name[0] == "@" else symbol(name)
-        line = f"declare {result} {own}({', '.join(parameters)}) nounwind {attributes}"
+        callee = name if name[0] == "@" else symbol(name)
+        line = f"declare {result} {callee}({', '.join(parameters)}) nounwind {attributes}"
         self.declarations.setdefault(name, line.rstrip())
-        return own
+        return callee
 
     # ---- Constants
 

@@ -32,7 +32,7 @@ class _Subscript(NamedTuple):
         )
 
     def times(self, factor: int) -> _Subscript:
-        terms = tuple((own * factor, value) for own, value in self.terms)
+        terms = tuple((coefficient * factor, value) for coefficient, value in self.terms)
         return _Subscript(self.slope * factor, self.constant * factor, terms)
 
 
@@ -98,22 +98,22 @@ class Stepping:
         return isinstance(value, Op) and value.PURE and all(map(self.is_fixed, value.operands()))
 
     def stride(self, array: Value, slopes: tuple[int, ...]) -> str:
-        writer, total = self.writer, "0"
+        writer, result = self.writer, "0"
         strides = writer.strides(writer.box(array)) if any(slopes[1:]) else self.first(array)
         for slope, stride in zip(slopes, strides, strict=False):
-            total = writer.add(total, writer.multiply(str(slope), stride))
-        return total
+            result = writer.add(result, writer.multiply(str(slope), stride))
+        return result
 
     def first(self, array: Value) -> tuple[str, ...]:
         box = self.writer.box(array)
         return (box.strides or (box.size,))[:1]
 
     def sum(self, terms: Iterable[tuple[int, Value]]) -> str:
-        writer, total = self.writer, "0"
+        writer, result = self.writer, "0"
         for factor, value in terms:
             term = writer.multiply(writer.wide(value), str(abs(factor)))
-            total = writer.add(total, term) if factor > 0 else writer.subtract(total, term)
-        return total
+            result = writer.add(result, term) if factor > 0 else writer.subtract(result, term)
+        return result
 
     def address(self, element: fir.ArrayCoor, locate: Callable[[list[str]], str]) -> str:
         """`locate` gives the address for some subscripts."""

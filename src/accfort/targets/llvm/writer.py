@@ -215,8 +215,8 @@ class FunctionWriter:
 
     def wide(self, value: Value) -> str:
         """An integer in 64 bits. Working a subscript out in those spares LLVM the proof."""
-        own = scalar_type(value.type)
-        if own == "i64" or (own != "i1" and literal(self.scalar(value)) is not None):
+        type = scalar_type(value.type)
+        if type == "i64" or (type != "i1" and literal(self.scalar(value)) is not None):
             return self.scalar(value)
         if value in self.widened:
             return self.widened[value]
@@ -225,7 +225,7 @@ class FunctionWriter:
         if isinstance(value, arith.Binary) and self._wide_size(value):
             combine = {"addi": self.add, "subi": self.subtract, "muli": self.multiply}
             return combine[value.mnemonic[6:]](self.wide(value.left), self.wide(value.right))
-        how = {"i1": "zext", "i128": "trunc"}.get(own, "sext")
+        how = {"i1": "zext", "i128": "trunc"}.get(type, "sext")
         return self.let(f"{how} {self.typed(value)} to i64")
 
     def _wide_size(self, value: Value) -> int:
@@ -241,10 +241,10 @@ class FunctionWriter:
         return self._wide_sizes[value]
 
     def set_wide(self, value: Value, wide: str) -> None:
-        own = scalar_type(value.type)
-        how = "sext" if own == "i128" else "trunc nsw"
-        self.values[value] = wide if own == "i64" else self.let(f"{how} i64 {wide} to {own}")
-        if own != "i128":
+        type = scalar_type(value.type)
+        how = "sext" if type == "i128" else "trunc nsw"
+        self.values[value] = wide if type == "i64" else self.let(f"{how} i64 {wide} to {type}")
+        if type != "i128":
             self.widened[value] = wide
 
     def box(self, value: Value) -> BoxParts:

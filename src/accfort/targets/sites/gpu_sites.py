@@ -9,7 +9,7 @@ from accfort.ir.dialects import fir, gpu
 from accfort.targets.llvm import control
 from accfort.targets.llvm.module import ModuleWriter, structure, symbol
 from accfort.targets.llvm.writer import FunctionWriter, Handler
-from accfort.targets.sites import launches, structs
+from accfort.targets.sites import launches, sites, structs
 
 
 def kernel_record(kernel: str) -> str:
@@ -78,7 +78,9 @@ def _resident_blocks(writer: FunctionWriter, op: gpu.ResidentBlocks) -> str:
 
 
 def _run_on_host(writer: FunctionWriter, op: gpu.RunOnHost) -> None:
-    writer.call("void", symbol(f"{enclosing_function(op).name}.cpu"), ["ptr %facts"])
+    writer.call(
+        "void", symbol(f"{enclosing_function(op).name}.cpu"), [f"ptr {sites.HOST_OPERANDS}"]
+    )
     writer.leave("ret void")
 
 

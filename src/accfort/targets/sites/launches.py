@@ -40,10 +40,12 @@ def entry_of(module: ModuleWriter, kernel: str) -> str:
 
 
 def define_entry(module: ModuleWriter, kernel: fir.Function, suffix: str = "") -> None:
-    own = kernel.name + suffix
-    writer = FunctionWriter(module, {}, f"{own}.entry", kernel.location)
-    writer.call("void", module.name(own), [control.CONTEXT, *unpack(writer, kernel, "%arguments")])
+    kernel_name = kernel.name + suffix
+    writer = FunctionWriter(module, {}, f"{kernel_name}.entry", kernel.location)
+    writer.call(
+        "void", module.name(kernel_name), [control.CONTEXT, *unpack(writer, kernel, "%arguments")]
+    )
     writer.do("ret void")
-    name = entry_of(module, own)
+    name = entry_of(module, kernel_name)
     header = f"define internal void {name}(ptr %arguments, {control.CONTEXT}) noinline optnone #0"
     module.definitions.append(writer.definition(header))

@@ -47,7 +47,7 @@ def _define_slot(module: ModuleWriter, op: acc.Global, clause: str) -> str:
         host = module.constant(text) if op.initial else "null"
     else:
         module.definitions.append(f"{host} = external global i8")
-    own = structure(
+    initializer = structure(
         f"ptr {host}",
         "ptr null",
         fields,
@@ -56,7 +56,7 @@ def _define_slot(module: ModuleWriter, op: acc.Global, clause: str) -> str:
         f"ptr {module.string(ptx_symbol(slot_symbol(op.name)).encode())}",
     )
     # Each object that declares a common block defines its slot, and the linker keeps one.
-    module.definitions.append(f"{slot} = {'weak ' * op.common}global {own}")
+    module.definitions.append(f"{slot} = {'weak ' * op.common}global {initializer}")
     return f"ptr {slot}"
 
 
@@ -83,7 +83,7 @@ def define(module: ModuleWriter, contents: Contents) -> None:
         elif isinstance(op, acc.Global):
             contents.references.append(symbol(slot_symbol(op.name)))
             module.definitions.append(f"{contents.references[-1]} = external global [2 x ptr]")
-    own = module.constant(
+    record = module.constant(
         structure(
             f"i64 {runtime.ABI_VERSION}",
             f"i64 {runtime.STRUCTS['object'].size}",
@@ -101,7 +101,7 @@ def define(module: ModuleWriter, contents: Contents) -> None:
     register = module.declare("accfort_register", "void", ["ptr"])
     module.definitions += [
         "define internal void @.register() nounwind {",
-        f"  call void {register}(ptr {own})\n  ret void\n}}",
+        f"  call void {register}(ptr {record})\n  ret void\n}}",
         # llvmlite would put llvm.global_ctors in the obsolete .ctors.
         '@.constructor = internal global ptr @.register, section ".init_array", align 8',
     ]

@@ -1,4 +1,4 @@
-"""Site functions: the host's code that turns the facts about a directive into runtime calls."""
+"""Site functions: the host's code that turns a directive's host operands into runtime calls."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from accfort.targets.sites.structs import fill
 
 # Straight code that runs once a launch is not worth the optimizer's time.
 GLUE = "nounwind uwtable noinline optnone"
+HOST_OPERANDS = "%facts"  # a site function's one parameter: the array of `abi.host_operands`
 _ENDLESS = str(2**31 - 1)  # the last extent that stands for an assumed size
 
 
@@ -27,23 +28,23 @@ def define_site(
     module: ModuleWriter, site: fir.Function, shared: Mapping[type[Op], Handler], suffix: str
 ) -> None:
     """With a suffix it is one of two forms, and what the host calls chooses between them."""
-    own = _Site(site)
+    reader = _Site(site)
     handlers: dict[type[Op], Handler] = {
         **shared,
         **dict.fromkeys((acc.Bounds, acc.Privatize), lambda writer, op: None),
         # Until the request, a map is its variable.
         acc.MapInfo: lambda writer, op: writer.values[op.var_ptr],
-        fir.HostValue: own.value,
-        fir.HostVariable: own.variable,
+        fir.HostValue: reader.value,
+        fir.HostVariable: reader.variable,
         **cuda_data.HANDLERS,
-        acc.Rebind: own.rebind,
+        acc.Rebind: reader.rebind,
         acc.Request: _request,
     }
     writer = FunctionWriter(module, handlers, site.name, site.location)
     writer.region(site.body)
     writer.do("ret void")
     linkage = "internal" if suffix else "hidden"
-    header = f"define {linkage} void {symbol(site.name + suffix)}(ptr %facts) {GLUE}"
+    header = f"define {linkage} void {symbol(site.name + suffix)}(ptr {HOST_OPERANDS}) {GLUE}"
     module.definitions.append(writer.definition(header))
     if not suffix:
         define_helpers(module, site)
@@ -69,9 +70,9 @@ def _define_helpers(module: ModuleWriter, site: str, position: int) -> None:
 
 def define_address_function(module: ModuleWriter) -> None:
     name = symbols.address_name(module.module.name)
-    own = symbol(symbols.host_symbol(name, None, None, module.layout.conventions))
+    function = symbol(symbols.host_symbol(name, None, None, module.layout.conventions))
     module.definitions.append(
-        f"define hidden ptr {own}(ptr %data) nounwind {{\n  ret ptr %data\n}}"
+        f"define hidden ptr {function}(ptr %data) nounwind {{\n  ret ptr %data\n}}"
     )
 
 
@@ -84,52 +85,54 @@ class _Site:
         self.places, self.count = host_operands.positions(self.given)
 
     def located(self) -> list[int]:
-        """The positions of the facts that are addresses of descriptors."""
-        own = [
+        """The positions of the words of the host operands that are addresses of descriptors."""
+        variables = [
             places[Word(Kind.DESCRIPTOR)]
             for places in self.places.values()
             if Word(Kind.DESCRIPTOR) in places
         ]
-        return own + [self.count + rebind.position for rebind in self.site.body.all(acc.Rebind)]
+        return variables + [
+            self.count + rebind.position for rebind in self.site.body.all(acc.Rebind)
+        ]
 
     def value(self, writer: FunctionWriter, op: fir.HostValue) -> str:
-        word = writer.get("i64", "%facts", 8 * self.places[op][Word(Kind.VALUE)])
-        own = scalar_type(op.type)
+        word = writer.get("i64", HOST_OPERANDS, 8 * self.places[op][Word(Kind.VALUE)])
+        type = scalar_type(op.type)
         if op.type == I1:
             return writer.let(f"icmp ne i64 {word}, 0")
-        how = "sext" if own == "i128" else "trunc"
-        return word if own == "i64" else writer.let(f"{how} i64 {word} to {own}")
+        how = "sext" if type == "i128" else "trunc"
+        return word if type == "i64" else writer.let(f"{how} i64 {word} to {type}")
 
     def variable(self, writer: FunctionWriter, op: fir.HostVariable) -> Emitted:
         places = self.places[op]
 
-        def fact(kind: Kind, dimension: int = 0, type: str = "i64") -> str:
-            return writer.get(type, "%facts", 8 * places[Word(kind, dimension)])
+        def word(kind: Kind, dimension: int = 0, type: str = "i64") -> str:
+            return writer.get(type, HOST_OPERANDS, 8 * places[Word(kind, dimension)])
 
         if op.real_descriptor:
-            return fact(Kind.DESCRIPTOR, type="ptr")
-        address, type = fact(Kind.ADDRESS, type="ptr"), types.box_of(op.type)
+            return word(Kind.DESCRIPTOR, type="ptr")
+        address, type = word(Kind.ADDRESS, type="ptr"), types.box_of(op.type)
         if type is None:
             return address
         size = writer.static_size(type)
         if Word(Kind.ELEMENT_BITS) in places:
-            size = writer.let(f"lshr i64 {fact(Kind.ELEMENT_BITS)}, 3")
+            size = writer.let(f"lshr i64 {word(Kind.ELEMENT_BITS)}, 3")
         is_absent = writer.is_null(address)
         lowers, extents = [], []
         strides: list[str] = []
         for dimension, static in enumerate(types.static_extents(type)):
-            lowers.append(fact(Kind.LOWER, dimension))
+            lowers.append(word(Kind.LOWER, dimension))
             extent = "-1"
             if Word(Kind.UPPER, dimension) in places:
-                extent = descriptors.extent(writer, lowers[-1], fact(Kind.UPPER, dimension))
+                extent = descriptors.extent(writer, lowers[-1], word(Kind.UPPER, dimension))
             extents.append(
                 writer.select(is_absent, "i64", "0", extent) if static is None else str(static)
             )
             if not types.is_contiguous(type):
                 # With one element along a dimension, take the stride that keeps it contiguous.
                 packed = writer.multiply(strides[-1], extents[-2]) if strides else size
-                neighbour = fact(Kind.NEIGHBOUR, dimension)
-                distance = writer.let(f"sub i64 {neighbour}, {fact(Kind.ADDRESS)}")
+                neighbour = word(Kind.NEIGHBOUR, dimension)
+                distance = writer.let(f"sub i64 {neighbour}, {word(Kind.ADDRESS)}")
                 is_alone = writer.let(f"icmp eq i64 {neighbour}, 0")
                 strides.append(writer.select(is_alone, "i64", packed, distance))
         box = BoxParts(address, size, tuple(lowers), tuple(extents), tuple(strides) or None)
@@ -140,7 +143,7 @@ class _Site:
         assert isinstance(variable, fir.HostVariable)
         if variable.assumed_size:
             box = replace(box, extents=(*box.extents[:-1], _ENDLESS))
-        address = writer.get("ptr", "%facts", 8 * (self.count + op.position))
+        address = writer.get("ptr", HOST_OPERANDS, 8 * (self.count + op.position))
         descriptors.store(writer, box, address, host_operands.stand_in(variable))
 
 

@@ -13,9 +13,9 @@ def fill(
 ) -> None:
     """A field that is given as `ptr …` is an address, and any other a 64-bit integer."""
     for name, value in fields.items():
-        type, _, own = str(value).rpartition(" ")
+        type, _, text = str(value).rpartition(" ")
         offset = at + runtime.STRUCTS[struct].offsets[name.rstrip("_")]
-        writer.put(type or "i64", own, address, offset)
+        writer.put(type or "i64", text, address, offset)
 
 
 def clause_fields(

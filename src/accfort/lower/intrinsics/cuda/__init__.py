@@ -60,6 +60,6 @@ def _index(frame: Frame, call: IntrinsicCall, kind: str, axis: str) -> Value:
     if axis:
         return along(axis)
     whole = builder.alloca(frame.types.element(call.type))
-    for own in "xyz":
-        builder.store(along(own), builder.component(whole, own))
+    for component in "xyz":
+        builder.store(along(component), builder.component(whole, component))
     return whole

@@ -101,8 +101,8 @@ def _from_halves(b: Builder, type: Type, detail: str, high: Value, low: Value) -
 
 def _arithmetic(b: Builder, type: Type, name: str, x: Value, y: Value) -> Value:
     """Rounded on its own, and never fused with what is around it."""
-    own = b.add(arith.Binary(f"arith.{name}", x, y, exact=True, type=type))
-    return b.add(fir.NoReassoc(own, type=type))
+    result = b.add(arith.Binary(f"arith.{name}", x, y, exact=True, type=type))
+    return b.add(fir.NoReassoc(result, type=type))
 
 
 # Functions of a builder, the result's type, the row's detail, and the arguments.

@@ -71,10 +71,10 @@ def _shuffle(
 def _match_any(b: Builder, type: Type, detail: str, mask: Value, value: Value) -> Value:
     word = bits_of(b, value)
     present = b.add(gpu.Ballot(b.constant(1, I1), mask, type=I32))
-    own, matches = _lane(b), b.temporary(b.constant(0, I32))
+    this_lane, matches = _lane(b), b.temporary(b.constant(0, I32))
     with b.loop(*(b.constant(n, I32) for n in (0, GPU.warp_size - 1, 1))) as lane:
         bit = b.binary("andi", present, b.binary("shli", b.constant(1, I32), lane))
-        other = _from_lane(b, word, b.select(b.compare("ne", bit, 0), lane, own), mask)
+        other = _from_lane(b, word, b.select(b.compare("ne", bit, 0), lane, this_lane), mask)
         found = b.select(b.compare("eq", other, word), bit, 0)
         b.store(b.binary("ori", b.load(matches), found), matches)
     return b.load(matches)

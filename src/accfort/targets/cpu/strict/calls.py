@@ -52,8 +52,8 @@ def call(writer: FunctionWriter, operation: Operation, operands: Sequence[str]) 
     words = [operation.name, operation.result, *operation.parameters, *operation.metadata]
     name = OPAQUE + re.sub(r"\W", "_", " ".join(words))
     if name not in module.declarations:
-        own = [f"%x{i}" for i in range(len(operands))]
-        _define(module, name, operation, 0, [f"%result = {operation.text(module, own)}"])
+        parameters = [f"%x{i}" for i in range(len(operands))]
+        _define(module, name, operation, 0, [f"%result = {operation.text(module, parameters)}"])
         in_one_step = operation.overloads and operation.name not in _ONE_LANE
         for lanes in _LANES:
             body = (_all_lanes if in_one_step else _lane_by_lane)(module, operation, lanes)

@@ -26,8 +26,8 @@ def may_raise(kernel: fir.Function) -> bool:
 
 
 def handlers(fast: Mapping[type[Op], Handler], function: fir.Function) -> dict[type[Op], Handler]:
-    own: dict[type[Op], Handler] = {**fast, **operations.HANDLERS, fir.Call: _call}
-    return own | dict.fromkeys(EXPRESSIONS, Choices(own, function.body).write_unless_deferred)
+    strict: dict[type[Op], Handler] = {**fast, **operations.HANDLERS, fir.Call: _call}
+    return strict | dict.fromkeys(EXPRESSIONS, Choices(strict, function.body).write_unless_deferred)
 
 
 def _call(writer: FunctionWriter, op: fir.Call) -> Emitted | None:
