@@ -164,10 +164,10 @@ class Builder:
         return self._either(("minsi", "minnumf"), left, right)
 
     def product(self, factors: Sequence[Value]) -> Value:
-        total = factors[0] if factors else self.constant(1)
+        product = factors[0] if factors else self.constant(1)
         for factor in factors[1:]:
-            total = self.times(total, factor)
-        return total
+            product = self.times(product, factor)
+        return product
 
     def both(self, left: Value, right: Value) -> Value:
         if constant_of(left) is not None:
@@ -254,9 +254,9 @@ class Builder:
         return self.add(fir.Alloca(name=name, type=Ref(type)))
 
     def temporary(self, initial: Value) -> Value:
-        cell = self.alloca(initial.type)
-        self.store(initial, cell)
-        return cell
+        variable = self.alloca(initial.type)
+        self.store(initial, variable)
+        return variable
 
     def array(
         self,
@@ -399,16 +399,16 @@ class Builder:
         scope = fir.Scope()
         with self.inside(scope.body):
             yield
-        if any(op.count is not None for op in _own_allocas(scope.body)):
+        if any(op.count is not None for op in _unscoped_allocas(scope.body)):
             self.add(scope)
         else:
             self.move(*scope.body.take_ops())
 
 
-def _own_allocas(region: Region) -> Iterator[fir.Alloca]:
+def _unscoped_allocas(region: Region) -> Iterator[fir.Alloca]:
     for op in region.ops:
         if isinstance(op, fir.Alloca):
             yield op
         elif not isinstance(op, fir.Scope):
             for inner in op.regions():
-                yield from _own_allocas(inner)
+                yield from _unscoped_allocas(inner)

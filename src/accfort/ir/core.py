@@ -302,8 +302,10 @@ def _describe(item: dataclasses.Field[Any]) -> Field:
 def op(cls: type[OpT]) -> type[OpT]:
     """Declares an op, or with no NAME of its own, what several ops share."""
     cls = dataclass(eq=False, repr=False)(cls)
-    own = [f for f in dataclasses.fields(cls) if f.name not in ("type", "location", "mnemonic")]
-    cls.FIELDS = tuple(map(_describe, own))
+    declared = [
+        f for f in dataclasses.fields(cls) if f.name not in ("type", "location", "mnemonic")
+    ]
+    cls.FIELDS = tuple(map(_describe, declared))
     cls.OPERANDS = tuple(f.name for f in cls.FIELDS if f.kind == "Value")
     cls.OPERAND_LISTS = tuple(f.name for f in cls.FIELDS if f.kind == "list[Value]")
     cls.REGIONS = tuple(f.name for f in cls.FIELDS if f.kind == "Region")

@@ -79,7 +79,7 @@ class Record(Type):
         return f"!fir.type<{self.name}>"
 
     def index(self, name: str) -> int:
-        return next(i for i, (own, _) in enumerate(self.fields) if own == name)
+        return next(i for i, (field_name, _) in enumerate(self.fields) if field_name == name)
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def is_open_ended(clause: acc.Entry) -> bool:
 
 
 def is_pointer_itself(clause: acc.Replica) -> bool:
-    """Whether the copy is a pointer of its own, with no target of its own."""
+    """Whether the clause copies only a pointer, and not the pointer's target."""
     box = types.box_of(clause.type)
     is_pointer = box is not None and box.holder is types.Holder.POINTER
     return is_pointer and not isinstance(clause, acc.Reduction) and not clause.bounds

@@ -77,12 +77,12 @@ def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
     A test of that index may pick one iteration, so what it guards does not count.
     """
     yield from records_handed_on(loop)
-    own = set(loop.replicas())
+    replicas = set(loop.replicas())
     stores = [
         store
         for store in loop.body.all(fir.Store)
         if (root := memory.root_of(store.address)) is not store.address
-        and root not in own
+        and root not in replicas
         and not loop.body.contains(root)
         and not _is_plainly_moved(store.address, loop)
     ]
@@ -99,7 +99,10 @@ def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
                 if subscripts.order[op] < subscripts.order[store]
             )
             guards = {
-                op for own in (store, *jumps) for op in own.ancestors() if op in subscripts.order
+                op
+                for guarded in (store, *jumps)
+                for op in guarded.ancestors()
+                if op in subscripts.order
             }
             tested = (_sources(op.condition) for op in guards if isinstance(op, fir.If))
             if all(map(unmoved.isdisjoint, tested)):
@@ -124,9 +127,9 @@ def _is_plainly_moved(address: Value, loop: acc.Loop) -> bool:
 def _sources(value: Value) -> set[Value]:
     """The values that it is computed from without reading memory."""
     seen, found = {value}, [value]
-    for own in found:
-        if isinstance(own, Op) and own.PURE:
-            found += (new := [operand for operand in own.operands() if operand not in seen])
+    for source in found:
+        if isinstance(source, Op) and source.PURE:
+            found += (new := [operand for operand in source.operands() if operand not in seen])
             seen.update(new)
     return seen
 
@@ -176,7 +179,7 @@ class Dependences:
         return None
 
     def _shared_uses(self) -> Iterator[Use]:
-        own = {*self.private, *self.loop.replicas()}
+        private = {*self.private, *self.loop.replicas()}
         contains = self.loop.body.contains
         assigned = {
             place.root
@@ -187,13 +190,13 @@ class Dependences:
         }
 
         def is_shared(place: Place) -> bool:
-            is_own = place.root in own or (place.is_private and contains(place.root))
-            return place.behind_pointer or not is_own
+            is_private = place.root in private or (place.is_private and contains(place.root))
+            return place.behind_pointer or not is_private
 
         for access, root, found in self.accesses:
             if shared := list(filter(is_shared, found)):
-                # Each iteration may point its own pointer, or its own name, somewhere else.
-                varies = (root in own and root in assigned) or (
+                # Each iteration may aim a private pointer or an associate name somewhere else.
+                varies = (root in private and root in assigned) or (
                     contains(root) and not isinstance(root, fir.AddressOf)
                 )
                 is_deep = any(isinstance(place.root, Unnamed) for place in shared)
@@ -203,7 +206,9 @@ class Dependences:
     def conflicts(self, writes: list[Use], others: list[Use]) -> Iterator[tuple[Use, Use]]:
         """The pairs that may meet in different iterations."""
         families = self._families(others)
-        index = memory.PlaceIndex((p, n) for n, own in enumerate(families) for p in own[0].places)
+        index = memory.PlaceIndex(
+            (p, n) for n, group in enumerate(families) for p in group[0].places
+        )
         for written in self._families(writes):
             for number in dict.fromkeys(index.near(written[0].places)):
                 first, family = written[0], families[number]
@@ -226,7 +231,7 @@ class Dependences:
             kept = (form if counts or n < hops else None for n, form, counts in forms)
             is_atomic = isinstance(use.access.op, acc.ATOMICS)
             family = found.setdefault((use.root, *use.places, is_atomic, *steps, *kept), {})
-            # Each of those that a subscript cannot describe may need a test of its own.
+            # A use that its subscripts cannot describe may need a separate run-time test.
             is_described = (
                 all(form is not None for _, form, _ in forms) and ("unknown", "") not in steps
             )

@@ -41,7 +41,7 @@ def direct_root(address: Value) -> Value | None:
 
 
 def private_root(address: Value, loop: fir.DoLoop) -> fir.Alloca | None:
-    """The iteration's own memory that the address is in, if it is in any."""
+    """The variable that the address is in, if that is private to an iteration."""
     root = direct_root(address)
     return root if isinstance(root, fir.Alloca) and loop.body.contains(root) else None
 
@@ -72,7 +72,7 @@ def scattered_accesses(loop: fir.DoLoop) -> Iterator[Scattered]:
         if not isinstance(op, fir.Load | fir.Store) or op.address not in varying:
             continue
         element = op.address
-        while isinstance(element, fir.Offset):  # into a lane's own or a buffer, which is in order
+        while isinstance(element, fir.Offset):  # a lane's copy or a buffer; both are in order
             element = element.address
         is_adjacent = element not in varying or (
             isinstance(element, fir.ArrayCoor)

@@ -18,25 +18,27 @@ def is_scalar_variable(value: Value) -> bool:
 
 
 class Liveness:
-    """Backward data flow over a region, with a bit for each cell.
+    """Backward data flow over a region, with a bit for each scalar variable.
 
-    Leaving the region, at its end or by a goto, reads the cells `at_exit`. A cell is also read
-    under any other name that it may have. No value passes from one iteration of an independent
+    Leaving the region, at its end or by a goto, reads the variables `at_exit`. A variable is also
+    read under any other name that it may have. No value passes from one iteration of an independent
     loop to the next (OpenACC 2.9.6).
     """
 
     def __init__(
-        self, region: Region, cells: Iterable[Value], at_exit: Iterable[Value] = ()
+        self, region: Region, variables: Iterable[Value], at_exit: Iterable[Value] = ()
     ) -> None:
-        self._bits = {cell: 1 << index for index, cell in enumerate(dict.fromkeys(cells))}
+        self._bits = {
+            variable: 1 << index for index, variable in enumerate(dict.fromkeys(variables))
+        }
         self._index = memory.PlaceIndex(
             (place, bit)
-            for c, bit in self._bits.items()
-            for place in memory.places(c, shallow=True)
+            for variable, bit in self._bits.items()
+            for place in memory.places(variable, shallow=True)
         )
         self._transfers: dict[Op, tuple[int, int]] = {}
-        self._exit = sum(self._bits.get(cell, 0) for cell in set(at_exit))
-        self._own_labels = {label.name for label in region.all(fir.Label)}
+        self._exit = sum(self._bits.get(variable, 0) for variable in set(at_exit))
+        self._inner_labels = {label.name for label in region.all(fir.Label)}
         self._joins: dict[Op | str, int] = {}  # at each loop's head, and each label
         self._after: dict[Op, int] = {}
         self._entry = 0
@@ -46,11 +48,11 @@ class Liveness:
             if self._joins == before:
                 break
 
-    def at_entry(self, cell: Value) -> bool:
-        return bool(self._entry & self._bits[cell])
+    def at_entry(self, variable: Value) -> bool:
+        return bool(self._entry & self._bits[variable])
 
-    def after(self, loop: acc.Loop, cell: Value) -> bool:
-        return bool(self._after[loop] & self._bits[cell])
+    def after(self, loop: acc.Loop, variable: Value) -> bool:
+        return bool(self._after[loop] & self._bits[variable])
 
     def _region(self, region: Region, live: int) -> int:
         for op in reversed(region.ops):
@@ -64,7 +66,9 @@ class Liveness:
                 self._joins[op.name] = self._joins.get(op.name, 0) | live
                 return live
             case fir.Goto():
-                return self._joins.get(op.label, 0) if op.label in self._own_labels else self._exit
+                return (
+                    self._joins.get(op.label, 0) if op.label in self._inner_labels else self._exit
+                )
             case fir.If():
                 return self._region(op.then, live) | self._region(op.otherwise, live)
             case fir.DoLoop() | fir.Forever() | acc.Loop():
@@ -83,7 +87,7 @@ class Liveness:
         return live & ~killed | read
 
     def _transfer(self, op: Op) -> tuple[int, int]:
-        """The cells that it makes anew or replaces, and those that it may read."""
+        """The variables that the op makes anew or replaces, and those that it may read."""
         killed = self._bits.get(op, 0) if isinstance(op, acc.Replica) else 0
         read = 0
         for access in memory.accesses_of(op):

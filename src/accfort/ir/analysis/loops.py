@@ -56,14 +56,14 @@ def slope(value: Value, index: Value, varying: set[Value]) -> int | None:
     """How much an integer grows with the index, if that is constant."""
 
     @cache
-    def of(own: Value) -> int | None:
-        if own is index or own not in varying:
-            return int(own is index)
-        if isinstance(own, fir.Convert) and isinstance(own.operand.type, Integer):
-            return of(own.operand)
-        if isinstance(own, arith.Binary) and own.mnemonic in ("arith.addi", "arith.subi"):
-            if (left := of(own.left)) is not None and (right := of(own.right)) is not None:
-                return left + right if own.mnemonic == "arith.addi" else left - right
+    def of(part: Value) -> int | None:
+        if part is index or part not in varying:
+            return int(part is index)
+        if isinstance(part, fir.Convert) and isinstance(part.operand.type, Integer):
+            return of(part.operand)
+        if isinstance(part, arith.Binary) and part.mnemonic in ("arith.addi", "arith.subi"):
+            if (left := of(part.left)) is not None and (right := of(part.right)) is not None:
+                return left + right if part.mnemonic == "arith.addi" else left - right
         return None
 
     return of(value)
@@ -117,8 +117,8 @@ def may_deal_anew(function: fir.Function) -> bool:
 
 
 def is_left_early(loop: fir.DoLoop | fir.Forever | acc.Loop) -> bool:
-    own = {label.name for label in loop.body.all(fir.Label)}
-    return any(goto.label not in own for goto in loop.body.all(fir.Goto))
+    inner_labels = {label.name for label in loop.body.all(fir.Label)}
+    return any(goto.label not in inner_labels for goto in loop.body.all(fir.Goto))
 
 
 def has_unit_stride(array: Value) -> bool:

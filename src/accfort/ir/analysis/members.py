@@ -67,15 +67,15 @@ def _with_callees(region: Region, bodies: Mapping[str, Region]) -> Iterator[Op]:
 
 
 def assigned_pointers(region: Region, bodies: Mapping[str, Region]) -> set[Member]:
-    """The pointer components that it or its callees may assign, outside their own records."""
+    """The pointer components that the region or its callees may assign, in shared records."""
     found: set[Member] = set()
     for op in _with_callees(region, bodies):
-        if isinstance(op, fir.Copy) and not _is_in_own_record(op.destination):
+        if isinstance(op, fir.Copy) and not _is_in_private_record(op.destination):
             found.update(_pointers_within(op.destination.type))
         for address in _assigned_by(op):
             if isinstance(address, fir.Coordinate) and _is_pointer(address.type):
                 record = types.element_type(address.record.type)
-                if isinstance(record, Record) and not _is_in_own_record(address):
+                if isinstance(record, Record) and not _is_in_private_record(address):
                     found.add((record, address.field))
     return found
 
@@ -112,7 +112,7 @@ def _is_pointer(type: Type) -> bool:
     return types.is_descriptor_storage(type) and box is not None and box.holder is Holder.POINTER
 
 
-def _is_in_own_record(address: Value) -> bool:
+def _is_in_private_record(address: Value) -> bool:
     chain = memory.derivation(address)
     return memory.is_private_memory(chain[0]) and not any(map(memory.follows_pointer, chain))
 
@@ -159,4 +159,6 @@ def _leads_to(record: Record, name: str, part: Type, used: set[Member]) -> bool:
     if isinstance(part, Box):
         return (record, name) in used
     inner = types.element_type(part) if isinstance(part, Record | types.Array) else None
-    return isinstance(inner, Record) and any(_leads_to(inner, *own, used) for own in inner.fields)
+    return isinstance(inner, Record) and any(
+        _leads_to(inner, *field, used) for field in inner.fields
+    )

@@ -160,8 +160,8 @@ def _places_along(chain: list[Value], shallow: bool) -> list[Place]:
     number = None if is_recast else _number_in(last.type)
     if not is_descriptor_storage(last.type):
         return [Place(root, fields, behind_pointer, number)]
-    own, data = (fields, fields) if is_recast else ((*fields, _DESCRIPTOR), (*fields, _DATA))
-    found = [Place(root, own, behind_pointer, None if is_recast else _DESCRIPTOR)]
+    descriptor, data = (fields, fields) if is_recast else ((*fields, _DESCRIPTOR), (*fields, _DATA))
+    found = [Place(root, descriptor, behind_pointer, None if is_recast else _DESCRIPTOR)]
     if shallow:
         return found
     if last is root and (held := _held_box(root)) is not None:

@@ -33,22 +33,22 @@ def carriers(value: Value) -> list[Value]:
     return []
 
 
-def _chain(value: Value, cell: Value, region: Region) -> list[Op] | None:
-    """The ops from a load of the cell to the value, none of which has another use."""
+def _chain(value: Value, variable: Value, region: Region) -> list[Op] | None:
+    """The ops from a load of the variable to the value, none of which has another use."""
     if not isinstance(value, Op) or not region.uses_once(value):
         return None
     if isinstance(value, fir.Load):
-        return [value] if value.address is cell else None
+        return [value] if value.address is variable else None
     for operand in carriers(value):
-        if (chain := _chain(operand, cell, region)) is not None:
+        if (chain := _chain(operand, variable, region)) is not None:
             chain.append(value)
             return chain
     return None
 
 
-def _complex_sum(store: fir.Store, cell: Value, region: Region) -> Op | None:
-    """The load of the cell, if the store is that of `z = z + x`, which adds part by part."""
-    if store.address is not cell or not isinstance(store.value, arith.MakeComplex):
+def _complex_sum(store: fir.Store, variable: Value, region: Region) -> Op | None:
+    """The load of `z`, if the store is that of `z = z + x`, which adds part by part."""
+    if store.address is not variable or not isinstance(store.value, arith.MakeComplex):
         return None
 
     def source(value: Value, part: str) -> Value | None:
@@ -56,7 +56,7 @@ def _complex_sum(store: fir.Store, cell: Value, region: Region) -> Op | None:
             return None
         if isinstance(value, arith.ComplexPart) and value.op_name == part:
             (whole,) = value.operands()
-            return whole if isinstance(whole, fir.Load) and whole.address is cell else None
+            return whole if isinstance(whole, fir.Load) and whole.address is variable else None
         if isinstance(value, arith.Binary) and _OPERATORS.get(value.mnemonic) != "add":
             return None
         return next(filter(None, (source(term, part) for term in carriers(value))), None)
@@ -72,10 +72,10 @@ def only_reads(op: Op) -> bool:
     return op.PURE or isinstance(op, fir.Load)
 
 
-def _extreme(store: fir.Store, cell: Value, region: Region) -> tuple[str, Op] | None:
-    """The operator and the load of the cell, if the store is that of `if (x > s) s = x`."""
+def _extreme(store: fir.Store, variable: Value, region: Region) -> tuple[str, Op] | None:
+    """The operator and the load of `s`, if the store is that of `if (x > s) s = x`."""
     branch = store.parent.owner if store.parent else None
-    if not isinstance(branch, fir.If) or branch.otherwise.ops or store.address is not cell:
+    if not isinstance(branch, fir.If) or branch.otherwise.ops or store.address is not variable:
         return None
     test, (*before, last) = branch.condition, branch.then.ops
     if not (isinstance(test, arith.Compare) and last is store and all(map(only_reads, before))):
@@ -83,38 +83,40 @@ def _extreme(store: fir.Store, cell: Value, region: Region) -> tuple[str, Op] | 
     assert branch.parent is not None
     earlier = reversed(branch.parent.ops[: branch.parent.ops.index(branch)])
     recent = {*before, *takewhile(only_reads, earlier)}
-    for total, candidate, sign in ((test.right, test.left, "g"), (test.left, test.right, "l")):
-        is_total = isinstance(total, fir.Load) and total.address is cell and total in recent
-        if is_total and test.predicate in ("gt", "ge", "lt", "le"):
-            assert isinstance(total, fir.Load)
+    for current, candidate, sign in ((test.right, test.left, "g"), (test.left, test.right, "l")):
+        is_variable = (
+            isinstance(current, fir.Load) and current.address is variable and current in recent
+        )
+        if is_variable and test.predicate in ("gt", "ge", "lt", "le"):
+            assert isinstance(current, fir.Load)
             numbering = Numbering(lambda load: load if load in recent else None)
             is_same = numbering.of(candidate) == numbering.of(store.value)
-            if region.uses_once(total) and region.uses_once(test) and is_same:
-                return "max" if test.predicate.startswith(sign) else "min", total
+            if region.uses_once(current) and region.uses_once(test) and is_same:
+                return "max" if test.predicate.startswith(sign) else "min", current
     return None
 
 
-def reduction_operator(cell: Value, region: Region) -> str | None:
-    """The operator, if all that the region does with the cell is to accumulate into it."""
-    return common_operator(cell, region.users_of(cell), region)
+def reduction_operator(variable: Value, region: Region) -> str | None:
+    """The operator, if all that the region does with the variable is to accumulate into it."""
+    return common_operator(variable, region.users_of(variable), region)
 
 
-def common_operator(cell: Value, users: Sequence[Op], region: Region) -> str | None:
-    """The same, of some of the cell's users in the region."""
+def common_operator(variable: Value, users: Sequence[Op], region: Region) -> str | None:
+    """Like `reduction_operator`, but looks only at the given users of the variable."""
     operators: set[str] = set()
     accounted: set[Op] = set()
     for user in users:
         if isinstance(user, acc.Reduction):
             operators.add(user.operator)
             accounted.add(user)
-        elif isinstance(user, fir.Store) and (extreme := _extreme(user, cell, region)):
+        elif isinstance(user, fir.Store) and (extreme := _extreme(user, variable, region)):
             operators.add(extreme[0])
             accounted.update([user, extreme[1]])
-        elif isinstance(user, fir.Store) and (load := _complex_sum(user, cell, region)):
+        elif isinstance(user, fir.Store) and (load := _complex_sum(user, variable, region)):
             operators.add("add")
             accounted.update([user, load])
-        elif isinstance(user, fir.Store) and user.address is cell:
-            chain = _chain(user.value, cell, region)
+        elif isinstance(user, fir.Store) and user.address is variable:
+            chain = _chain(user.value, variable, region)
             if chain is None:
                 return None
             accounted.update([user, chain[0]])
@@ -125,17 +127,18 @@ def common_operator(cell: Value, users: Sequence[Op], region: Region) -> str | N
     return operators.pop() if len(operators) == 1 and accounted.issuperset(users) else None
 
 
-def touching(cell: Value, region: Region) -> list[Op]:
-    """The ops that use it, or the real or imaginary part of it."""
+def touching(variable: Value, region: Region) -> list[Op]:
+    """The ops that use the variable, or its real or imaginary part."""
     users = (
-        region.users_of(op) if isinstance(op, fir.Offset) else [op] for op in region.users_of(cell)
+        region.users_of(op) if isinstance(op, fir.Offset) else [op]
+        for op in region.users_of(variable)
     )
     return [user for group in users for user in group]
 
 
-def computed_from(cell: Value, region: Region) -> set[Op]:
-    """The loads of the cell, and the arithmetic that their values go into."""
-    found: list[Op] = [user for user in touching(cell, region) if isinstance(user, fir.Load)]
+def computed_from(variable: Value, region: Region) -> set[Op]:
+    """The loads of the variable, and the arithmetic that their values go into."""
+    found: list[Op] = [user for user in touching(variable, region) if isinstance(user, fir.Load)]
     seen = set(found)
     for op in found:
         users = (user for user in region.users_of(op) if user.PURE or _is_function(user))
@@ -148,38 +151,38 @@ def _is_function(op: Op) -> bool:
     return isinstance(op, fir.Call) and op.type != VOID
 
 
-def is_accumulator(cell: Value, region: Region) -> bool:
-    """Whether the region changes the cell, and uses its value for nothing but its next value."""
-    if reduction_operator(cell, region):
+def is_accumulator(variable: Value, region: Region) -> bool:
+    """Whether the region changes the variable, and reads it only to compute its next value."""
+    if reduction_operator(variable, region):
         return True
-    derived, direct = computed_from(cell, region), region.users_of(cell)
+    derived, direct = computed_from(variable, region), region.users_of(variable)
     calls = [user for user in direct if isinstance(user, fir.Call) and _is_function(user)]
     derived.update(calls)
     updates: set[Op] = set()
     for user in direct:
         if (isinstance(user, fir.Store) and user.value in derived) or (
-            isinstance(user, fir.Call) and user.arguments.index(cell) in user.updates
+            isinstance(user, fir.Call) and user.arguments.index(variable) in user.updates
         ):
             updates.add(user)
-    users = (user for value in (cell, *derived) for user in region.users_of(value))
+    users = (user for value in (variable, *derived) for user in region.users_of(value))
     return bool(updates) and all(user in derived or user in updates for user in users)
 
 
-def is_updated_at_once(total: Value, users: list[Op]) -> bool:
-    """Whether only arithmetic and reads come between each load of it and a store back."""
+def is_updated_at_once(accumulator: Value, users: list[Op]) -> bool:
+    """Whether only arithmetic and reads come between each load and the store back."""
     for user in users:
         if isinstance(user, fir.Load):
             assert user.parent is not None
             rest = user.parent.ops[user.parent.ops.index(user) :]
             following = next((op for op in rest if not only_reads(op)), None)
-            if not (isinstance(following, fir.Store) and following.address is total):
+            if not (isinstance(following, fir.Store) and following.address is accumulator):
                 return False
         elif not isinstance(user, fir.Store | acc.Reduction):
             return False
     return True
 
 
-def accumulating_steps(total: Value, region: Region) -> list[arith.Binary]:
+def accumulating_steps(accumulator: Value, region: Region) -> list[arith.Binary]:
     """The arithmetic between each load from a reduction variable and the store back to it."""
     steps: list[arith.Binary] = []
     known: dict[Value, bool] = {}
@@ -187,7 +190,7 @@ def accumulating_steps(total: Value, region: Region) -> list[arith.Binary]:
     def carries(value: Value) -> bool:
         if value not in known:
             if isinstance(value, fir.Load):
-                known[value] = root_of(value.address) is total
+                known[value] = root_of(value.address) is accumulator
             else:
                 is_glue = isinstance(value, arith.MakeComplex | arith.ComplexPart)
                 sources = value.operands() if isinstance(value, Op) and is_glue else []
@@ -198,6 +201,6 @@ def accumulating_steps(total: Value, region: Region) -> list[arith.Binary]:
         return known[value]
 
     for store in region.all(fir.Store):
-        if root_of(store.address) is total:
+        if root_of(store.address) is accumulator:
             carries(store.value)
     return steps

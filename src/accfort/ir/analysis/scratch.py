@@ -52,7 +52,7 @@ def _repeated_with(analysis: Dependences, op: Op) -> int:
     """The position of the first op that may run after this one, in the same iteration."""
     order = analysis.subscripts.order
     around = (o for o in op.ancestors() if o in order and not isinstance(o, fir.If | fir.Scope))
-    return min(order[own] for own in (op, *around))
+    return min(order[repeated] for repeated in (op, *around))
 
 
 def _jumps_back(analysis: Dependences) -> bool:

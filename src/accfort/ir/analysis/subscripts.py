@@ -58,7 +58,7 @@ def controls_of(index: Value) -> tuple[Value, Value, Value] | None:
         return loop.lower, loop.upper, loop.step
     if not isinstance(loop, acc.Loop):
         return None
-    position = next(n for n, own in enumerate(loop.body.arguments) if own is index)
+    position = next(n for n, argument in enumerate(loop.body.arguments) if argument is index)
     return loop.lowers[position], loop.uppers[position], loop.steps[position]
 
 
@@ -163,8 +163,8 @@ class Subscripts:
     def excess(self, value: Value, base: Polynomial) -> Polynomial | None:
         """An invariant that `value - base` does not exceed, unless both are below zero."""
         value = self.unwrapped(value)
-        if (own := self.polynomial(value)) is not None:
-            difference = plus(own, base, -1)
+        if (exact := self.polynomial(value)) is not None:
+            difference = plus(exact, base, -1)
             if not any(term.counter for term in difference):
                 return difference
         match value:

@@ -21,10 +21,10 @@ def carried_sums(loop: fir.DoLoop) -> Iterator[tuple[Value, list[arith.Binary]]]
             if not lanes.private_root(store.address, loop):
                 stores.setdefault(memory.root_of(store.address), []).append(store)
     varying = lanes.varying_values(loop) if stores else set()
-    for root, own in stores.items():
-        if varying.isdisjoint(store.address for store in own):
+    for root, updates in stores.items():
+        if varying.isdisjoint(store.address for store in updates):
             steps = accumulating_steps(root, loop.body)
-            if all(_comes_of(store.value, steps) for store in own):
+            if all(_comes_of(store.value, steps) for store in updates):
                 yield root, steps
 
 

@@ -281,7 +281,7 @@ class Privatize(Op):
 
 @op
 class Recipe(Op):
-    """`init(copy)`, `copy(original, copy)` and `combiner(total, part)`, for one type."""
+    """`init(copy)`, `copy(original, copy)` and `combiner(accumulator, part)`, for one type."""
 
     NAME = "acc.recipe"
     MNEMONICS = ("acc.private.recipe", "acc.firstprivate.recipe", "acc.reduction.recipe")
@@ -572,7 +572,7 @@ ATOMICS = (AtomicRead, AtomicWrite, AtomicUpdate)
 
 @op
 class Site(Op):
-    """The host calls `function` with the facts about `facts`, when `condition` holds.
+    """The host calls `function` with `host_operands`, when `condition` holds.
 
     `position` says where: `before` or `after` each of the statements `source`, `instead` of
     the statements from the first to the last, or `around` them, in which case the variables
@@ -582,7 +582,7 @@ class Site(Op):
     NAME = "acc.site"
     function: Symbol
     host_operands: list[Value] = field(default_factory=list)
-    condition: Value | None = None  # if false, the other facts are zero and are not evaluated
+    condition: Value | None = None  # if false, the other operands are zero, and not evaluated
     position: Word = "after"
     source: tuple[int, ...] = ()
     rebinds: list[Value] = field(default_factory=list)

@@ -38,7 +38,7 @@ class Binary(Op):
     exact: bool = False  # rounded as it stands, whatever the options allow
 
     def free_order(self) -> None:
-        """In another order, a partial total may overflow where the program's own would not."""
+        """In another order, a partial result may overflow where that of the source does not."""
         self.reassoc, self.wraps = True, isinstance(self.type, Integer)
 
     def check(self) -> str | None:

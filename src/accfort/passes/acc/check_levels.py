@@ -34,8 +34,12 @@ def run(module: fir.Module, context: PassContext) -> None:
     routines = constructs.routines(module)
     for function in fir.functions(module, "host", "routine"):
         limit = _Limit(0, "", function.location)
-        if (own := routines.get(function.name)) and not own.implicit:
-            limit = _Limit(_depth(own.level, own.gang_dim), f"a {own.level} routine", own.location)
+        if (routine := routines.get(function.name)) and not routine.implicit:
+            limit = _Limit(
+                _depth(routine.level, routine.gang_dim),
+                f"a {routine.level} routine",
+                routine.location,
+            )
         _check(function.body, limit, routines, context.report)
 
 
@@ -69,10 +73,10 @@ def _is_in_kernels(loop: acc.Loop) -> bool:
 def _flatten_grid(loop: acc.Loop) -> None:
     """Leaves the levels of such a nest to the compiler. They do not change what it computes."""
     nest = [loop, *loop.body.all(acc.Loop)]
-    if not any(own.gang_dim for own in nest) and any(own.gang for own in nest[1:]):
-        for own in nest:
-            own.gang = own.worker = own.vector = False
-            own.gang_num = own.gang_static = own.worker_num = own.vector_num = None
+    if not any(member.gang_dim for member in nest) and any(member.gang for member in nest[1:]):
+        for member in nest:
+            member.gang = member.worker = member.vector = False
+            member.gang_num = member.gang_static = member.worker_num = member.vector_num = None
 
 
 def _require(depth: int, what: str, location: Location, limit: _Limit) -> None:

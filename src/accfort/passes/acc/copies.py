@@ -37,23 +37,23 @@ class Recipes:
         if is_scalar_variable(clause) and not types.box_of(clause.type):
             # The store tells the optimizer that no value passes from one iteration to the next.
             zero = start.constant(0, types.data_type(clause.type))
-            own = start.alloca(zero.type, _name_if_target(clause))
-            start.store(zero, own)
-            return own
-        own = allocate(clause, once)
-        self.apply(clause, "init", start, own)
-        return own
+            copy = start.alloca(zero.type, _name_if_target(clause))
+            start.store(zero, copy)
+            return copy
+        copy = allocate(clause, once)
+        self.apply(clause, "init", start, copy)
+        return copy
 
     def firstprivate(self, clause: acc.Firstprivate, builder: Builder) -> Value:
-        own = allocate(clause, builder)
+        copy = allocate(clause, builder)
         if (
             is_scalar_variable(clause)
             and (value := clause.start or stored_once(clause.var_ptr)) is not None
         ):
-            builder.store(value, own)
+            builder.store(value, copy)
         else:
-            self.apply(clause, "copy", builder, clause.var_ptr, own)
-        return own
+            self.apply(clause, "copy", builder, clause.var_ptr, copy)
+        return copy
 
 
 def _name_if_target(clause: acc.Replica) -> str:
@@ -74,14 +74,14 @@ def has_data(clause: acc.Replica, builder: Builder) -> Value:
 
 
 def forwarded(
-    clause: acc.Firstprivate, own: Value, users: list[Op], start: Builder
+    clause: acc.Firstprivate, copy: Value, users: list[Op], start: Builder
 ) -> dict[Value, Value]:
     """A scalar that is only read needs no memory, and later passes can see its value."""
     touched = (access for user in users for access in memory.accesses_of(user))
     derived = any(memory.derived_from(user) is clause for user in users if user.PURE)
     if not is_scalar_variable(clause) or derived or any(access.writes for access in touched):
         return {}
-    value = stored_once(clause.var_ptr) or start.load(own)
+    value = stored_once(clause.var_ptr) or start.load(copy)
     return {user: value for user in users if isinstance(user, fir.Load)}
 
 
@@ -97,12 +97,12 @@ def differs(one: Value, other: Value, builder: Builder) -> Value:
     return builder.compare("ne", one, other)
 
 
-def stored_once(cell: Value) -> Value | None:
-    """The value of a cell that outlining made to hold a kernel's argument."""
-    if not isinstance(cell, fir.Alloca) or not cell.constant or cell.parent is None:
+def stored_once(temporary: Value) -> Value | None:
+    """The value of a temporary that outlining made to hold a kernel's argument."""
+    if not isinstance(temporary, fir.Alloca) or not temporary.constant or temporary.parent is None:
         return None
-    store = cell.parent.ops[cell.parent.ops.index(cell) + 1]
-    return store.value if isinstance(store, fir.Store) and store.address is cell else None
+    store = temporary.parent.ops[temporary.parent.ops.index(temporary) + 1]
+    return store.value if isinstance(store, fir.Store) and store.address is temporary else None
 
 
 def storage_of(clause: acc.Replica) -> acc.Privatize | None:
@@ -134,12 +134,12 @@ def allocate(clause: acc.Replica, builder: Builder) -> Value:
     if not is_typed:
         extents, whole = _extents(storage, builder), Box(storage.holds, contiguous=True)
         room = builder.add(fir.Embox(room, extents, [], lowers, storage.element_size, type=whole))
-    own = builder.rebox(room, box)
+    rebound = builder.rebox(room, box)
     if not isinstance(type, Ref):
-        return own
-    cell = builder.add(fir.Alloca(constant=True, type=type))
-    builder.store(own, cell)
-    return cell
+        return rebound
+    descriptor = builder.add(fir.Alloca(constant=True, type=type))
+    builder.store(rebound, descriptor)
+    return descriptor
 
 
 def _extents(storage: acc.Privatize, builder: Builder) -> list[Value]:

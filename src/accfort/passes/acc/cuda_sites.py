@@ -50,8 +50,8 @@ def launch(
     )
     if op.defaults:
         first = fir.Function(f"{op.name}.defaults", "kernel", private=True, cuda="global")
-        own = _enter(module, first, op.defaults, op, site, layout)
-        site.add(gpu.Launch(first.name, own, [*grid], [*block], site.constant(0), stream))
+        arguments = _enter(module, first, op.defaults, op, site, layout)
+        site.add(gpu.Launch(first.name, arguments, [*grid], [*block], site.constant(0), stream))
     site.add(gpu.Launch(kernel.name, sent, grid, block, size, stream))
 
 
@@ -93,31 +93,31 @@ class _Crossing:
         if types.is_simple(wanted):
             return self.send(self.site.load(value))
         if types.is_descriptor_storage(wanted):
-            own = self.entry.temporary(self.send(self.site.load(value)))
-            return self.entry.convert(own, wanted)
+            local = self.entry.temporary(self.send(self.site.load(value)))
+            return self.entry.convert(local, wanted)
         if not is_copied:
             return self.send(value)
-        own = self.copy(value)
+        local = self.copy(value)
         if not isinstance(wanted, Box):
-            return self.entry.convert(own, wanted)
+            return self.entry.convert(local, wanted)
         length = self.entry.constant(self.layout.size(types.data_type(value.type)))
-        return self.entry.add(fir.Embox(own, element_size=length, type=wanted))
+        return self.entry.add(fir.Embox(local, element_size=length, type=wanted))
 
     def copy(self, address: Value) -> Value:
         site, entry, held = self.site, self.entry, types.data_type(address.type)
         size = self.layout.size(held)
         words = Array((-(-size // 8),), I64)
-        theirs, ours, own = site.alloca(words), entry.alloca(words), entry.alloca(held)
+        theirs, ours, local = site.alloca(words), entry.alloca(words), entry.alloca(held)
         with site.when(site.is_present(address)):
             site.add(fir.Copy(address, theirs, site.constant(size)))
         for position in range(-(-size // 8)):
             word = self.send(site.load(site.element(theirs, [site.constant(position)])))
             entry.store(word, entry.element(ours, [entry.constant(position)]))
-        entry.add(fir.Copy(entry.convert(ours, BYTES), own))
+        entry.add(fir.Copy(entry.convert(ours, BYTES), local))
         if not ((variable := variable_of(address)) and variable.optional):
-            return own
+            return local
         is_present = entry.compare("ne", self.send(site.convert(site.is_present(address), I32)), 0)
-        return entry.select(is_present, own, entry.add(fir.Null(type=own.type)))
+        return entry.select(is_present, local, entry.add(fir.Null(type=local.type)))
 
 
 def put_on_stream(site: fir.Function, stream: Value) -> None:

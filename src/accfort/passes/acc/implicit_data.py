@@ -58,7 +58,9 @@ def add_copies(compute: acc.Compute, variables: list[Value], context: PassContex
     """For the scalars whose values an earlier pass has found to be the construct's results."""
     if variables:
         region = _Region(compute, context)
-        compute.body.replace_uses({own: region.add("copy", own, None, []) for own in variables})
+        compute.body.replace_uses(
+            {variable: region.add("copy", variable, None, []) for variable in variables}
+        )
 
 
 def _name_members(compute: acc.Compute, bodies: dict[str, Region]) -> None:
@@ -193,7 +195,7 @@ class _Region:
         return not self.sanitize or (operator is not None and not is_one_gang)
 
     def is_reduced_for_local_use(self, variable: fir.Variable, users: list[Op]) -> bool:
-        """Whether each iteration of an outer loop starts the total afresh, so none may share it."""
+        """Whether each iteration of an outer loop resets the accumulator, so none may share it."""
         if not isinstance(self.compute, acc.Parallel) or rank_of(variable.type):
             return False
         return any(

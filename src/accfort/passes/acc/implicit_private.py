@@ -61,31 +61,37 @@ def _keep_read_only_values(owner: acc.Replicating) -> None:
 
 def _privatize_in(region: Region, compute: acc.Compute | None, *, is_strict: bool = False) -> None:
     """With `is_strict`, default(none) wants a clause for each of the host's scalars."""
-    # A copy made for an outer loop is a new cell, so each depth needs the flow worked out anew.
+    # A copy made for an outer loop is a new variable, so liveness is found for each depth.
     loops = constructs.directly_nested_loops(region)
     while loops:
         promised = [loop for loop in loops if _is_promised_independent(loop, compute)]
         candidates = {loop: _candidates(loop, compute, is_strict) for loop in promised}
-        cells = list(dict.fromkeys(cell for found in candidates.values() for cell in found))
-        if cells:
-            around = Liveness(region, cells, at_exit=[c for c in cells if _outlives(c, compute)])
+        scalars = list(dict.fromkeys(scalar for found in candidates.values() for scalar in found))
+        if scalars:
+            around = Liveness(
+                region,
+                scalars,
+                at_exit=[scalar for scalar in scalars if _outlives(scalar, compute)],
+            )
             for loop, found in candidates.items():
                 inside = Liveness(loop.body, found)
                 dead = [c for c in found if not inside.at_entry(c) and not around.after(loop, c)]
-                replicas.attach(loop, [replicas.private(cell) for cell in dead])
+                replicas.attach(loop, [replicas.private(scalar) for scalar in dead])
         loops = [inner for loop in loops for inner in constructs.directly_nested_loops(loop.body)]
 
 
-def _outlives(cell: Value, compute: acc.Compute | None) -> bool:
+def _outlives(scalar: Value, compute: acc.Compute | None) -> bool:
     """`kernels` copies its scalars out, and a routine's caller sees its arguments."""
-    if not isinstance(cell, fir.Variable):
-        return isinstance(cell, acc.Reduction) or not is_private_memory(cell)
+    if not isinstance(scalar, fir.Variable):
+        return isinstance(scalar, acc.Reduction) or not is_private_memory(scalar)
     if compute is None:
         return True
-    if replicas.is_private_index(cell, compute.body.users_of(cell), compute):
+    if replicas.is_private_index(scalar, compute.body.users_of(scalar), compute):
         return False
-    is_copied = (isinstance(compute, acc.Kernels) or compute.copies_scalars) and not cell.transient
-    return is_copied or _is_shared_by_clause(cell, compute)
+    is_copied = (
+        isinstance(compute, acc.Kernels) or compute.copies_scalars
+    ) and not scalar.transient
+    return is_copied or _is_shared_by_clause(scalar, compute)
 
 
 def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> bool:
@@ -95,30 +101,30 @@ def _is_promised_independent(loop: acc.Loop, compute: acc.Compute | None) -> boo
 
 def _candidates(loop: acc.Loop, compute: acc.Compute | None, is_strict: bool) -> list[Value]:
     return [
-        cell
-        for cell in replicas.assigned_scalars(loop)
-        if replicas.is_loop_index(users := loop.body.users_of(cell))
+        scalar
+        for scalar in replicas.assigned_scalars(loop)
+        if replicas.is_loop_index(users := loop.body.users_of(scalar))
         or not (
             replicas.is_atomic(users)
-            or replicas.equivalent(cell, loop.body)
-            or _is_found_pointer(cell, users)
-            or _is_shared_by_clause(cell, compute)
-            or (is_strict and isinstance(cell, fir.Variable))
+            or replicas.equivalent(scalar, loop.body)
+            or _is_found_pointer(scalar, users)
+            or _is_shared_by_clause(scalar, compute)
+            or (is_strict and isinstance(scalar, fir.Variable))
         )
     ]
 
 
-def _is_found_pointer(cell: Value, users: list[Op]) -> bool:
+def _is_found_pointer(scalar: Value, users: list[Op]) -> bool:
     """`parallel` copies a pointer too, and one that the loop only assigns is no temporary."""
-    is_pointer = isinstance(cell, fir.HostVariable) and is_descriptor_storage(cell.type)
+    is_pointer = isinstance(scalar, fir.HostVariable) and is_descriptor_storage(scalar.type)
     return is_pointer and all(isinstance(user, fir.Store) for user in users)
 
 
-def _is_shared_by_clause(cell: Value, compute: acc.Compute | None) -> bool:
-    if isinstance(cell, acc.Entry):
-        return not isinstance(cell, acc.Replica)
-    if not isinstance(cell, fir.Variable):
+def _is_shared_by_clause(scalar: Value, compute: acc.Compute | None) -> bool:
+    if isinstance(scalar, acc.Entry):
+        return not isinstance(scalar, acc.Replica)
+    if not isinstance(scalar, fir.Variable):
         return False
-    if compute is None or cell.declared:
-        return cell.declared is not None
-    return constructs.visible_data_clause(compute, cell) is not None
+    if compute is None or scalar.declared:
+        return scalar.declared is not None
+    return constructs.visible_data_clause(compute, scalar) is not None

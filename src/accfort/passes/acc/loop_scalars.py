@@ -26,61 +26,61 @@ class Scalars(NamedTuple):
     carried: list[Value]
 
 
-def liveness_around(region: Region, cells: list[Value]) -> Liveness:
+def liveness_around(region: Region, scalars: list[Value]) -> Liveness:
     """In a compute construct or a routine."""
-    return Liveness(region, cells, at_exit=filter(_outlives, cells))
+    return Liveness(region, scalars, at_exit=filter(_outlives, scalars))
 
 
-def _outlives(cell: Value) -> bool:
-    if isinstance(cell, acc.Replica | fir.Alloca):
-        has_last = isinstance(cell, acc.Firstprivate) and cell.last is not None
-        return has_last or isinstance(cell, acc.Reduction)
-    variable = variable_of(cell)
-    is_implicit = isinstance(cell, acc.Entry) and cell.implicit
+def _outlives(scalar: Value) -> bool:
+    if isinstance(scalar, acc.Replica | fir.Alloca):
+        has_last = isinstance(scalar, acc.Firstprivate) and scalar.last is not None
+        return has_last or isinstance(scalar, acc.Reduction)
+    variable = variable_of(scalar)
+    is_implicit = isinstance(scalar, acc.Entry) and scalar.implicit
     return not (is_implicit and variable is not None and variable.transient)
 
 
-def classify(loop: acc.Loop, cells: list[Value], around: Liveness) -> Scalars:
+def classify(loop: acc.Loop, scalars: list[Value], around: Liveness) -> Scalars:
     found = Scalars([], [], [])
-    inside, through = Liveness(loop.body, cells), Liveness(loop.body, cells, at_exit=cells)
-    for cell in cells:
-        is_needed = around.after(loop, cell)
-        if not inside.at_entry(cell):
-            last = "sometimes" if through.at_entry(cell) else "always"
-            own = replicas.firstprivate(cell, last) if is_needed else replicas.private(cell)
-            found.clauses.append(own)
-        elif operator := reduction_operator(cell, loop.body):
-            found.clauses.append(replicas.reduction(cell, operator))
-        elif _is_recurrence(cell, loop):
-            found.carried.append(cell)
+    inside, through = Liveness(loop.body, scalars), Liveness(loop.body, scalars, at_exit=scalars)
+    for scalar in scalars:
+        is_needed = around.after(loop, scalar)
+        if not inside.at_entry(scalar):
+            last = "sometimes" if through.at_entry(scalar) else "always"
+            clause = replicas.firstprivate(scalar, last) if is_needed else replicas.private(scalar)
+            found.clauses.append(clause)
+        elif operator := reduction_operator(scalar, loop.body):
+            found.clauses.append(replicas.reduction(scalar, operator))
+        elif _is_recurrence(scalar, loop):
+            found.carried.append(scalar)
         else:
-            found.guarded.append(replicas.firstprivate(cell, "sometimes" if is_needed else None))
+            found.guarded.append(replicas.firstprivate(scalar, "sometimes" if is_needed else None))
     return found
 
 
 def carries_host_scalar(loop: acc.Loop) -> bool:
     """Whether a scalar in no clause passes from iteration to iteration, and is no reduction."""
-    cells = [
-        cell
-        for cell in replicas.assigned_scalars(loop)
-        if isinstance(cell, fir.Variable)
-        and not replicas.is_atomic(loop.body.users_of(cell))
-        and _is_recurrence(cell, loop)
-        and not reduction_operator(cell, loop.body)
+    scalars = [
+        scalar
+        for scalar in replicas.assigned_scalars(loop)
+        if isinstance(scalar, fir.Variable)
+        and not replicas.is_atomic(loop.body.users_of(scalar))
+        and _is_recurrence(scalar, loop)
+        and not reduction_operator(scalar, loop.body)
     ]
-    return any(map(Liveness(loop.body, cells).at_entry, cells))
+    return any(map(Liveness(loop.body, scalars).at_entry, scalars))
 
 
-def _is_recurrence(cell: Value, loop: acc.Loop) -> bool:
+def _is_recurrence(scalar: Value, loop: acc.Loop) -> bool:
     """Whether the iterations seem to hand the value on, as in `b(i) = last; last = a(i)`."""
-    users = [user for user in touching(cell, loop.body) if not isinstance(user, acc.Private)]
-    stores = [user for user in users if isinstance(user, fir.Store) and user.value is not cell]
+    users = [user for user in touching(scalar, loop.body) if not isinstance(user, acc.Private)]
+    stores = [user for user in users if isinstance(user, fir.Store) and user.value is not scalar]
     updates = [
         u
         for u in users
-        if isinstance(u, fir.Call) and any(root_of(u.arguments[n]) is cell for n in u.updates)
+        if isinstance(u, fir.Call) and any(root_of(u.arguments[n]) is scalar for n in u.updates)
     ]
-    derived = computed_from(cell, loop.body)
+    derived = computed_from(scalar, loop.body)
     fresh = [store for store in stores if store.value not in derived]
     if users[0] in fresh or not (stores or updates or isinstance(users[0], acc.Reduction)):
         return False

@@ -105,7 +105,7 @@ class _Outliner:
         nested = directive.body.take_ops() if isinstance(directive, acc.Data | acc.HostData) else []
 
         # Nothing is shared between directives, so what one needs can be moved. The host keeps
-        # its own ops for the facts.
+        # the ops that compute the host operands.
         copies: dict[Value, Value] = {}
         for op in sorted(_needs(directive), key=order.__getitem__):
             if isinstance(op, fir.HostVariable | fir.HostValue):

@@ -65,7 +65,7 @@ class OverlapChecks:
                         tests[index].append(pinned)
         if not all(tests.values()):
             raise Unknowable
-        return self.all_of([self.any_of(own) for own in tests.values()])
+        return self.all_of([self.any_of(alternatives) for alternatives in tests.values()])
 
     def all_of(self, tests: list[Value]) -> Value:
         if any(constant_of(test) == 0 for test in tests):
@@ -115,11 +115,11 @@ class OverlapChecks:
         digits = [digit for digit, _ in indices] + others
 
         def stands_out(position: int) -> Value:
-            own, below = digits[position], builder.constant(0)
+            candidate, below = digits[position], builder.constant(0)
             for other in digits[:position] + digits[position + 1 :]:
-                is_lesser = builder.compare("le", other.stride, own.stride)
+                is_lesser = builder.compare("le", other.stride, candidate.stride)
                 below = builder.plus(below, builder.select(is_lesser, other.reach, 0))
-            return builder.compare("gt", own.stride, below)
+            return builder.compare("gt", candidate.stride, below)
 
         least = reduce(builder.minimum, (digit.stride for digit, _ in indices))
         excuses = [builder.compare("eq", turns, 0) for _, turns in indices] + [
@@ -132,16 +132,16 @@ class OverlapChecks:
         """Of inner loops and triplets. Two that step alike, one on each side, cancel in part."""
         merged: dict[tuple[frozenset[tuple[Term, int]], int], _Digit] = {}
         for subscript in subscripts:
-            own: list[tuple[Polynomial | None, Value]] = []
+            progressions: list[tuple[Polynomial | None, Value]] = []
             if subscript.length is not None and subscript.step is not None:
                 turns = self.builder.minus(self.value(subscript.length), 1)
-                own.append((subscript.step, turns))
+                progressions.append((subscript.step, turns))
             for counter, factor in coefficients(subscript.form).items():
                 if counter is not None and counter not in self.subscripts.indices:
                     step, turns = self.progress(counter)
-                    own.append((times(factor, {Term(): step}), turns))
+                    progressions.append((times(factor, {Term(): step}), turns))
             keys: list[frozenset[tuple[Term, int]]] = []
-            for by, turns in own:
+            for by, turns in progressions:
                 assert by is not None
                 keys.append(frozenset(by.items()))
                 key, stride = (keys[-1], keys.count(keys[-1])), self.magnitude(self.value(by))
@@ -168,12 +168,12 @@ class OverlapChecks:
 
     def value(self, invariant: Polynomial) -> Value:
         builder = self.builder
-        total = builder.constant(0)
+        result = builder.constant(0)
         for term, factor in invariant.items():
             parts = (self.hoisted(self.subscripts.invariants[n]) for n in term.factors)
             product = builder.product([builder.convert(part, I64) for part in parts])
-            total = builder.plus(total, builder.times(product, factor))
-        return total
+            result = builder.plus(result, builder.times(product, factor))
+        return result
 
     # ---- Whole arrays
 

@@ -82,7 +82,9 @@ def _goes_past(part: fir.ArrayCoor | fir.Slice, builder: Builder) -> Value:
     for dimension, extent in _doubts(part):
         last = (part.indices if isinstance(part, fir.ArrayCoor) else part.starts)[dimension]
         if isinstance(part, fir.Slice) and dimension in part.kept:
-            step, count = (own[part.kept.index(dimension)] for own in (part.steps, part.extents))
+            step, count = (
+                values[part.kept.index(dimension)] for values in (part.steps, part.extents)
+            )
             last = builder.maximum(last, builder.index_at(last, step, builder.minus(count, 1)))
         past = builder.either(past, builder.compare("ge", last, extent))
     for count in part.extents if isinstance(part, fir.Slice) else ():

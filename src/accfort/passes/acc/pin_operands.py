@@ -3,7 +3,7 @@
     acc.parallel deviceClauses(%gpu) numGangs(%n)
 
 gains `hostOperands(%n, …)`. One call from the host serves both forms of a site, though
-`device_type` may leave each with no use for some of the facts.
+`device_type` may leave each with no use for some of the operands.
 """
 
 from __future__ import annotations

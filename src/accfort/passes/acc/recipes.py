@@ -124,8 +124,11 @@ def _fill(recipe: acc.Recipe, clause: acc.Replica, type: Type) -> None:
             else:
                 builder.add(fir.Copy(source, destination))
     elif isinstance(clause, acc.Private) and clause.initial:
-        with _elements(recipe.init, clause, type, clause.initial.type) as (builder, (own, default)):
-            builder.add(fir.Copy(default, own))
+        with _elements(recipe.init, clause, type, clause.initial.type) as (
+            builder,
+            (copy, default),
+        ):
+            builder.add(fir.Copy(default, copy))
 
 
 def each_number(
@@ -162,8 +165,8 @@ def reset(builder: Builder, operator: str, address: Value) -> None:
     builder.store(builder.constant(identity, type), address)
 
 
-def combine(builder: Builder, operator: str, total: Value, part: Value) -> None:
-    a, b = builder.load(total), builder.load(part)
+def combine(builder: Builder, operator: str, accumulator: Value, part: Value) -> None:
+    a, b = builder.load(accumulator), builder.load(part)
     if isinstance(a.type, types.Logical):
         x, y = builder.convert(a, I1), builder.convert(b, I1)
         bit = (
@@ -189,4 +192,4 @@ def combine(builder: Builder, operator: str, total: Value, part: Value) -> None:
         assert isinstance(result, arith.Binary)
         # Parts may overflow where the whole does not, and one part's NaN must not hide others.
         result.wraps, result.reassoc = isinstance(a.type, types.Integer), operator in ("max", "min")
-    builder.store(result, total)
+    builder.store(result, accumulator)

@@ -78,7 +78,7 @@ def _writers(compute: acc.Compute, pointer: Value) -> list[Op]:
     for op in users:
         if isinstance(op, acc.Firstprivate) and op.last and isinstance(compute, acc.Parallel):
             # Each gang has a last value, also one in which no iteration has assigned it.
-            found += [own for own in _writers(compute, op) if isinstance(own, fir.Store)]
+            found += [writer for writer in _writers(compute, op) if isinstance(writer, fir.Store)]
         elif _assigns(op, pointer) and not _is_scratch(op, users):
             found.append(op)
     return found

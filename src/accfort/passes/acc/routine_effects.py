@@ -85,20 +85,23 @@ def _effects(function: fir.Function) -> _Effects:
                 (changes if access.writes else reads).add(reached)
             elif access.writes:
                 writes.add(positions[reached])
-    cells = {
+    scalars = {
         op: positions[op.memory]
         for op in function.body.all(fir.Declare)
         if op.memory in positions and is_scalar_variable(op)
     }
-    through, inside = Liveness(function.body, cells, at_exit=cells), Liveness(function.body, cells)
+    through, inside = (
+        Liveness(function.body, scalars, at_exit=scalars),
+        Liveness(function.body, scalars),
+    )
     ops = function.body.walk()
     is_silent = not any(
         prints_or_stops(op) or (isinstance(op, fir.Call) and not op.pure) for op in ops
     )
     return _Effects(
         writes,
-        {position for cell, position in cells.items() if not through.at_entry(cell)},
-        {position for cell, position in cells.items() if inside.at_entry(cell)},
+        {position for scalar, position in scalars.items() if not through.at_entry(scalar)},
+        {position for scalar, position in scalars.items() if inside.at_entry(scalar)},
         is_silent and changes <= {"*", "shared"},
         reads,
         changes,
@@ -126,6 +129,6 @@ def _outside(place: memory.Place) -> Iterator[Value | str]:
         if isinstance(below[0].root, fir.AddressOf) and variable.declared:
             yield from [variable.storage[0], *["*"] * variable.target]
         else:
-            yield from (item for own in below for item in _outside(own))
+            yield from (item for underlying in below for item in _outside(underlying))
     else:
         yield "shared"

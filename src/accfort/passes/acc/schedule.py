@@ -55,22 +55,22 @@ class _Scheduler:
         self.reasons: dict[acc.Loop, str] = {}
 
     def schedule(self, routines: dict[str, acc.Routine]) -> None:
-        # A copy made for an outer loop is a new cell, so each depth has its own data flow.
+        # A copy made for an outer loop is a new variable, so liveness is found for each depth.
         depth = directly_nested_loops(self.region) if self.level != "seq" else []
         while depth:
-            cells = {
+            assigned = {
                 loop: [
-                    c
-                    for c in replicas.assigned_scalars(loop)
-                    if not replicas.is_atomic(loop.body.users_of(c))
+                    scalar
+                    for scalar in replicas.assigned_scalars(loop)
+                    if not replicas.is_atomic(loop.body.users_of(scalar))
                 ]
                 for loop in depth
                 if loop.mode != "seq"
             }
-            every = [cell for own in cells.values() for cell in own]
+            every = [scalar for scalars in assigned.values() for scalar in scalars]
             around = loop_scalars.liveness_around(self.region, every)
-            for loop in cells:
-                self.decide(loop, cells[loop], around)
+            for loop in assigned:
+                self.decide(loop, assigned[loop], around)
             depth = [inner for loop in depth for inner in directly_nested_loops(loop.body)]
         for loop in self.loops:
             if self.level == "seq" or loop.mode == "seq":
@@ -82,18 +82,18 @@ class _Scheduler:
         for loop in self.loops:
             self.describe(loop)
 
-    def decide(self, loop: acc.Loop, cells: list[Value], around: Liveness) -> None:
-        scalars = loop_scalars.classify(loop, cells, around)
+    def decide(self, loop: acc.Loop, assigned: list[Value], around: Liveness) -> None:
+        scalars = loop_scalars.classify(loop, assigned, around)
         clauses, carried = scalars.clauses, scalars.carried
         if loop.mode == "auto" or (loop.mode is None and self.in_kernels):
             carried = carried + [clause.var_ptr for clause in scalars.guarded]
-            reason = _carrying(carried) or dependence.obstacle(loop, cells)
+            reason = _carrying(carried) or dependence.obstacle(loop, assigned)
         else:
             # Array syntax applies an impure elemental function in element order.
             reason = dependence.side_effect(loop) if loop.implicit else None
             if not reason:
                 _refuse_early_exit(loop)
-                reason = self.broken_promise(loop, cells, carried)
+                reason = self.broken_promise(loop, assigned, carried)
             clauses = [c for c in clauses + scalars.guarded if not reason and self.takes(c, loop)]
         if reason:
             loop.mode, self.reasons[loop] = "seq", reason
@@ -110,7 +110,7 @@ class _Scheduler:
     # ---- Loops that the user calls independent
 
     def broken_promise(
-        self, loop: acc.Loop, cells: list[Value], carried: list[Value]
+        self, loop: acc.Loop, assigned: list[Value], carried: list[Value]
     ) -> str | None:
         """Why it must run in order all the same. The checker is to see the race instead."""
         if loop.concurrent and self.in_kernels:
@@ -119,7 +119,7 @@ class _Scheduler:
             isinstance(op, acc.Loop) and op.mode == "independent" for op in loop.ancestors()
         )
         has_gangs = self.level == "gang" and (loop.gang or is_outermost)
-        if has_gangs and not self.in_kernels:  # a clause or a block gives each gang its own
+        if has_gangs and not self.in_kernels:  # a clause or a block gives each gang a copy
             carried = [
                 c for c in carried if not is_private_memory(c) or getattr(c, "implicit", False)
             ]
@@ -130,9 +130,9 @@ class _Scheduler:
         for root in () if reason or loop.implicit else dependence.updated_by_all(loop):
             if not (has_gangs and is_private_memory(root)):
                 reason = f"several iterations update the same part of '{name_of(root)}'"
-        for cell in cells:
-            if other := replicas.equivalent(cell, loop.body):
-                reason = f"'{name_of(cell)}' shares memory with '{name_of(other)}'"
+        for scalar in assigned:
+            if other := replicas.equivalent(scalar, loop.body):
+                reason = f"'{name_of(scalar)}' shares memory with '{name_of(other)}'"
         if reason:
             advice = advice_at(loop.location).remove_dependence
             self.report.warn(loop.location, f"this loop runs in order: {reason}; {advice}")
@@ -142,14 +142,14 @@ class _Scheduler:
 
     def takes(self, clause: acc.Replica, loop: acc.Loop) -> bool:
         """Whether the loop gets the clause. If not, its iterations share the scalar."""
-        cell = clause.var_ptr
-        users = loop.body.users_of(cell)
+        variable = clause.var_ptr
+        users = loop.body.users_of(variable)
         if replicas.is_loop_index(users):
             return True
-        if isinstance(cell, acc.Entry) and not isinstance(cell, acc.Replica):
-            by_rule = cell.implicit and cell.data_clause in ("acc_copy", "acc_reduction")
+        if isinstance(variable, acc.Entry) and not isinstance(variable, acc.Replica):
+            by_rule = variable.implicit and variable.data_clause in ("acc_copy", "acc_reduction")
             if isinstance(clause, acc.Reduction):  # any other outcome would be a race
-                is_liberty = cell.data_clause == "acc_copy" and isinstance(
+                is_liberty = variable.data_clause == "acc_copy" and isinstance(
                     self.compute, acc.Parallel
                 )
                 clause.races = self.sanitize and (is_liberty or not by_rule)
@@ -157,22 +157,23 @@ class _Scheduler:
             return by_rule or (loop.concurrent and self.in_kernels)
         if isinstance(clause, acc.Reduction):
             self.warn_if_lost(clause, loop)
-            return not isinstance(cell, fir.Declare) or not loop.gang
-        if isinstance(cell, acc.Reduction | fir.Declare) or loop.levels() == ("gang",):
+            return not isinstance(variable, fir.Declare) or not loop.gang
+        if isinstance(variable, acc.Reduction | fir.Declare) or loop.levels() == ("gang",):
             return False
         return not all(isinstance(user, fir.Store) for user in users)  # lanes may share a flag
 
     def warn_if_lost(self, clause: acc.Reduction, loop: acc.Loop) -> None:
-        cell, compute = clause.var_ptr, self.compute
-        if not (compute and isinstance(cell, acc.Firstprivate) and cell.implicit):
+        variable, compute = clause.var_ptr, self.compute
+        if not (compute and isinstance(variable, acc.Firstprivate) and variable.implicit):
             return
-        readers = (op for op in self.region.users_of(cell) if not isinstance(op, fir.Store))
-        if cell in compute.firstprivates and all(map(loop.body.contains, readers)):
+        readers = (op for op in self.region.users_of(variable) if not isinstance(op, fir.Store))
+        if variable in compute.firstprivates and all(map(loop.body.contains, readers)):
+            name = name_of(variable)
             clause.races = self.sanitize
             self.report.warn(
                 loop.location,
-                f"'{name_of(cell)}' is firstprivate, so what this loop accumulates in it is lost; "
-                f"add {advice_at(loop.location).reduction(clause.operator, name_of(cell))}",
+                f"'{name}' is firstprivate, so what this loop accumulates in it is lost; "
+                f"add {advice_at(loop.location).reduction(clause.operator, name)}",
             )
 
     def describe(self, loop: acc.Loop) -> None:

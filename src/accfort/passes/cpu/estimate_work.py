@@ -56,12 +56,12 @@ def _note_traffic(kernel: fir.Function, launch: acc.Launch, estimator: _Estimato
     if not loops or not all(outer.body.contains(inner) for outer, inner in pairwise(loops)):
         return
     builder, seen = estimator.builder, set[Value]()
-    total = builder.constant(sum(_element_bytes(op, seen) for op in loops[-1].body.walk()), F64)
+    work = builder.constant(sum(_element_bytes(op, seen) for op in loops[-1].body.walk()), F64)
     for loop in loops:
         if (trips := estimator.trips(loop, exactly=True)) is None:
             return
-        total = builder.times(total, trips)
-    launch.arguments.append(builder.convert(_capped(total, builder), I64))
+        work = builder.times(work, trips)
+    launch.arguments.append(builder.convert(_capped(work, builder), I64))
     traffic = kernel.body.add_argument(I64)
     Builder.at_start(kernel.body, kernel.location).add(acc.ExceedsCache(traffic, type=I1))
 
@@ -113,10 +113,10 @@ class _Estimator:
                 if cost is None or (trips := self.trips(op)) is None:
                     return None
                 nested.append(self.builder.times(cost, trips))
-        total = self.builder.constant(plain, F64)
+        work = self.builder.constant(plain, F64)
         for cost in nested:
-            total = self.builder.plus(total, cost)
-        return total
+            work = self.builder.plus(work, cost)
+        return work
 
     def in_lanes(self, body: Region) -> Value:
         cost = 1 + sum(_weight(op, self.cpu.work) for op in body.walk())

@@ -36,7 +36,7 @@ def _hands_on_copies(region: acc.ComputeRegion) -> bool:
     loops = [loop for loop in region.body.all(acc.Loop) if loop.gang]
     everywhere = Counter(root for root, _ in _private_accesses(region.body))
     inside = [list(_private_accesses(loop.body)) for loop in loops]
-    written = {root for own in inside for root, writes in own if writes}
+    written = {root for touched in inside for root, writes in touched if writes}
     for loop, accesses in zip(loops, inside, strict=True):
         counts = Counter(root for root, _ in accesses)
         copies = [
@@ -44,8 +44,8 @@ def _hands_on_copies(region: acc.ComputeRegion) -> bool:
             for root in counts
             if root in written and not (loop.body.contains(root) or root in loop.replicas())
         ]
-        cells = list(filter(is_scalar_variable, copies))
-        if any(map(Liveness(loop.body, cells).at_entry, cells)) or any(
+        scalars = list(filter(is_scalar_variable, copies))
+        if any(map(Liveness(loop.body, scalars).at_entry, scalars)) or any(
             isinstance(array, acc.Firstprivate) or counts[array] < everywhere[array]
             for array in copies
             if not is_scalar_variable(array)

@@ -4,14 +4,14 @@
 
 becomes, in a kernel with several gangs,
 
-    %total = fir.alloca ; init(%total)
+    %partial = fir.alloca ; init(%partial)
     acc.compute_region {
-      %r = fir.alloca ; init(%r) ; acc.loop gang { ... %r ... } ; combine(%total, %r)
+      %r = fir.alloca ; init(%r) ; acc.loop gang { ... %r ... } ; combine(%partial, %r)
     }
-    fir.runtime ordered_begin ; combine(%s, %total) ; fir.runtime ordered_end
+    fir.runtime ordered_begin ; combine(%s, %partial) ; fir.runtime ordered_end
 
-Threads add their totals in order, so the rounding is the same on every run. A variable that no
-other thread sees takes the loop's result at once.
+Threads combine their partial results in order, so the rounding is the same on every run. A variable
+that no other thread sees takes the loop's result at once.
 
 It is legal for iterations to share one private copy while they take turns. A loop gets the flag
 `lanes`, and a copy for each iteration, only if it is independent, leaves no last value, and writes
@@ -64,9 +64,9 @@ def _can_run_in_step(loop: acc.Loop) -> bool:
     reserved = filter(None, map(storage_of, loop.replicas()))
     if not all({*loop.levels()} <= {*storage.levels} for storage in reserved):
         return False
-    own = {*loop.privates, *loop.firstprivates, *filter(is_scalar_variable, loop.reductions)}
+    private = {*loop.privates, *loop.firstprivates, *filter(is_scalar_variable, loop.reductions)}
     written = (memory.root_of(a.address) for a in memory.accesses(loop.body) if a.writes)
-    shared = [root for root in written if root not in own and not loop.body.contains(root)]
+    shared = [root for root in written if root not in private and not loop.body.contains(root)]
     if loop.vector and not loop.chosen:  # the user promises that lanes can share the arrays
         shared = [
             root for root in shared if is_scalar_variable(root) or isinstance(root, acc.Reduction)
@@ -113,23 +113,23 @@ def _is_guarded_extreme(clause: acc.Reduction, body: Region) -> bool:
 
 
 def _extreme_of_each(
-    clause: acc.Reduction, total: Value, once: Builder, start: Builder, body: Region
+    clause: acc.Reduction, accumulator: Value, once: Builder, start: Builder, body: Region
 ) -> Value:
     """LLVM finds no reduction in `if (x > s) s = x`, so each iteration gets its own `s`."""
-    identity = once.load(total)  # were it a constant, LLVM would bring the branch back
-    own = start.temporary(once.add(arith.Opaque(identity, type=identity.type)))
+    identity = once.load(accumulator)  # were it a constant, LLVM would bring the branch back
+    copy = start.temporary(once.add(arith.Opaque(identity, type=identity.type)))
     end = Builder(body, clause.location)
     step = (end.maximum if clause.operator == "max" else end.minimum)(
-        end.load(total), end.load(own)
+        end.load(accumulator), end.load(copy)
     )
     assert isinstance(step, arith.Binary)
     step.reassoc = True
-    end.store(step, total)
-    return own
+    end.store(step, accumulator)
+    return copy
 
 
-def _free_order(total: Value, region: Region) -> None:
-    for step in accumulating_steps(total, region):
+def _free_order(accumulator: Value, region: Region) -> None:
+    for step in accumulating_steps(accumulator, region):
         step.free_order()
 
 
@@ -177,21 +177,21 @@ class _Function:
             once, start = Builder(setup, clause.location), Builder(each, clause.location)
             end = Builder(teardown, clause.location)
             if isinstance(clause, acc.Reduction):
-                own = self.reduce(clause, owner, once, once if is_loop else start, end)
+                copy = self.reduce(clause, owner, once, once if is_loop else start, end)
                 if is_in_step and _is_guarded_extreme(clause, owner.body):
-                    own = _extreme_of_each(clause, own, once, start, owner.body)
+                    copy = _extreme_of_each(clause, copy, once, start, owner.body)
                 elif is_in_step and is_scalar_variable(clause):
                     if not is_updated_at_once(clause, owner.body.users_of(clause)):
-                        own = self.total_of_each(clause, own, start, owner.body)
+                        copy = self.partial_of_each(clause, copy, start, owner.body)
             elif not (users := owner.body.users_of(clause)):
                 continue
             elif isinstance(clause, acc.Firstprivate):
                 where = once if is_loop and not is_in_step else start
-                own = self.copy_in(clause, owner, where, end)
-                replacements |= forwarded(clause, own, users, where)
+                copy = self.copy_in(clause, owner, where, end)
+                replacements |= forwarded(clause, copy, users, where)
             else:
-                own = self.recipes.private(clause, start if is_in_step else once, start)
-            replacements[clause] = own
+                copy = self.recipes.private(clause, start if is_in_step else once, start)
+            replacements[clause] = copy
         owner.body.replace_uses(replacements)
         if any(op.count is not None for op in each.all(fir.Alloca)) and is_loop:
             rest, inside = owner.body.take_ops(), Builder(owner.body, owner.location)
@@ -213,31 +213,31 @@ class _Function:
         original = clause.var_ptr
         if isinstance(owner, acc.Loop) and clause.last and not self.is_shared(original):
             return original  # within one thread the iterations keep their order
-        own = self.recipes.firstprivate(clause, start)
+        copy = self.recipes.firstprivate(clause, start)
         if clause.last:
             if isinstance(owner, acc.Loop) and may_deal_anew(self.function):
                 owner.gang_static = None  # so that a later thread has later iterations
-            self.keep_last(clause, own, owner.body, start.load(own), end)
-        return own
+            self.keep_last(clause, copy, owner.body, start.load(copy), end)
+        return copy
 
     def keep_last(
-        self, clause: acc.Firstprivate, own: Value, body: Region, first: Value, end: Builder
+        self, clause: acc.Firstprivate, copy: Value, body: Region, first: Value, end: Builder
     ) -> None:
         """Each thread that assigned the scalar stores it in its turn, so the last one wins."""
         original = clause.var_ptr
         if self.team is None or not self.is_hoisted(original):
-            end.store(end.load(own), original)
+            end.store(end.load(copy), original)
             return
         before = Builder.before(self.team)
         assigned = before.temporary(before.constant(0, I1))
-        kept = before.alloca(own.type.target if isinstance(own.type, Ref) else own.type)
+        kept = before.alloca(copy.type.target if isinstance(copy.type, Ref) else copy.type)
         here = before.temporary(before.constant(0, I1))
         for user in _assignments(clause, body):
             marker = Builder.before(user)
             marker.store(marker.constant(1, I1), here)
         # Only the value shows whether a callee assigned it.
-        with end.when(end.either(end.load(here), differs(first, end.load(own), end))):
-            end.store(end.load(own), kept)
+        with end.when(end.either(end.load(here), differs(first, end.load(copy), end))):
+            end.store(end.load(copy), kept)
             end.store(end.constant(1, I1), assigned)
             end.store(end.constant(0, I1), here)
         finish = Builder(self.finish, clause.location)
@@ -264,27 +264,27 @@ class _Function:
             if self.is_shared(clause.var_ptr):
                 owner.mode = "seq"  # its iterations now meet in memory that looks shared
             return clause.var_ptr
-        total = self.thread_total(clause) if among_gangs else None
-        own = allocate(clause, once)
-        self.recipes.apply(clause, "init", start, own)
-        needs_lock = total is None and self.is_contended(clause, owner)
+        thread_result = self.thread_partial(clause) if among_gangs else None
+        copy = allocate(clause, once)
+        self.recipes.apply(clause, "init", start, copy)
+        needs_lock = thread_result is None and self.is_contended(clause, owner)
         if needs_lock:
             end.add(fir.RuntimeCall("critical_begin"))
-        self.recipes.apply(clause, "combiner", end, total or clause.var_ptr, own)
+        self.recipes.apply(clause, "combiner", end, thread_result or clause.var_ptr, copy)
         if needs_lock:
             end.add(fir.RuntimeCall("critical_end"))
-        return own
+        return copy
 
-    def total_of_each(
-        self, clause: acc.Reduction, total: Value, start: Builder, body: Region
+    def partial_of_each(
+        self, clause: acc.Reduction, accumulator: Value, start: Builder, body: Region
     ) -> Value:
-        """For `s = s + f(i)`, where other iterations may run in step while `f` does."""
-        own, end = allocate(clause, start), Builder(Region(), clause.location)
-        self.recipes.apply(clause, "init", start, own)
-        self.recipes.apply(clause, "combiner", end, total, own)
-        _free_order(total, end.region)
+        """Gives each iteration a copy of `s`: in `s = s + f(i)`, other lanes may run during `f`."""
+        copy, end = allocate(clause, start), Builder(Region(), clause.location)
+        self.recipes.apply(clause, "init", start, copy)
+        self.recipes.apply(clause, "combiner", end, accumulator, copy)
+        _free_order(accumulator, end.region)
         Builder(body).move(*end.region.take_ops())
-        return own
+        return copy
 
     def is_contended(self, clause: acc.Reduction, owner: acc.Replicating) -> bool:
         """Whether other gangs may combine into the same place, though we cannot say which."""
@@ -299,17 +299,17 @@ class _Function:
     def is_hoisted(self, value: Value) -> bool:
         return self.team is not None and not self.team.body.contains(value)
 
-    def thread_total(self, clause: acc.Reduction) -> Value | None:
-        """Memory for this thread's share, if every gang means the same variable."""
+    def thread_partial(self, clause: acc.Reduction) -> Value | None:
+        """Memory for this thread's partial result, if every gang means the same variable."""
         assert self.team is not None
         before = Builder.before(self.team)
         before.location = clause.location
         hoister = Hoister(before, lambda value: value if self.is_hoisted(value) else None)
         if (early := private_storage.hoisted(clause, hoister)) is None:
             return None
-        total = allocate(early, before)
-        self.recipes.apply(early, "init", before, total)
+        partial = allocate(early, before)
+        self.recipes.apply(early, "init", before, partial)
         self.recipes.apply(
-            early, "combiner", Builder(self.finish, clause.location), early.var_ptr, total
+            early, "combiner", Builder(self.finish, clause.location), early.var_ptr, partial
         )
-        return total
+        return partial

@@ -88,13 +88,13 @@ def _counters(kernel: fir.Function) -> list[Value]:
 
     def is_only_added_to(address: Value, name: Hashable) -> bool:
         loads = (step for step in memory.derivation(address) if isinstance(step, fir.Load))
-        own = memory.places(address)
+        places = memory.places(address)
         return not any(map(writes.may_change_load, loads)) and all(
             isinstance(a.op, acc.AtomicUpdate)
             and _additions(a.op)
             and _name(_array_of(a.op)) == name
             for a in accesses
-            if memory.any_overlap(a.places(), own)
+            if memory.any_overlap(a.places(), places)
         )
 
     found = {_name(_array_of(update)): update for update in updates}
@@ -106,7 +106,7 @@ def _counters(kernel: fir.Function) -> list[Value]:
 
 
 def _is_of_descriptor(op: Op, kernel: fir.Function) -> bool:
-    """A load of one, or the store of an argument's in a cell that nothing reads."""
+    """Whether the op loads a descriptor, or stores an argument's in an unread temporary."""
     if isinstance(op, fir.Store):
         return isinstance(op.address, fir.Alloca) and kernel.body.uses_once(op.address)
     return isinstance(op, fir.Load) and memory.is_address(op)
@@ -143,15 +143,15 @@ def _version(kernel: fir.Function, arrays: list[Value], work: Value, context: Pa
         is_small = builder.both(is_small, builder.compare("le", count, most))
         pays = builder.select(builder.both(pays, builder.is_present(counter)), is_small, 0)
     with builder.when(pays) as branch, builder.scope():
-        own = [_zeroed(counter, builder) for counter in counters]
+        private_counters = [_zeroed(counter, builder) for counter in counters]
         start = len(builder.region.ops)
         copies: dict[Value, Value] = {}
         builder.move(*(op.clone(copies) for op in ops))
         for op in builder.region.ops[start:]:
             for update in [u for region in op.regions() for u in region.all(acc.AtomicUpdate)]:
                 if (name := _name(_array_of(update))) in names:
-                    _make_plain(update, own[names.index(name)])
-        for counter, copy in zip(counters, own, strict=True):
+                    _make_plain(update, private_counters[names.index(name)])
+        for counter, copy in zip(counters, private_counters, strict=True):
             _merge(copy, counter, builder)
     Builder(branch.otherwise).move(*ops)
 

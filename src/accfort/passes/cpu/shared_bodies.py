@@ -23,7 +23,7 @@ from accfort.passes.scalar import dead_code
 
 def run(module: fir.Module, context: PassContext) -> None:
     bodies = Bodies(module, context)
-    for name, function in bodies.own.items():
+    for name, function in bodies.local.items():
         if text := standing_alone(function, bodies, module.body.ops):
             context.exported[name] = text
 

@@ -83,7 +83,7 @@ def _leading_rows(loop: fir.DoLoop) -> list[fir.ArrayCoor]:
             if loop.body.arguments[0] in loops.terms(element.indices[0]):
                 shifts = tuple(map(loops.shift, element.indices[:0:-1]))
                 rows.setdefault(element.array, {})[shifts] = element
-    return [own[max(own)] for own in rows.values() if len(own) > 1]
+    return [by_shift[max(by_shift)] for by_shift in rows.values() if len(by_shift) > 1]
 
 
 def _stream(loop: fir.DoLoop, stores: list[fir.Store], flag: Value, context: PassContext) -> bool:

@@ -51,12 +51,14 @@ def _shape(loop: acc.Loop, writes: memory.Writes) -> Hashable | None:
     if loop.reductions or loop.firstprivates or loop.gang_num or loop.gang_static or loop.gang_dim:
         return None
     controls = [*loop.lowers, *loop.uppers, *loop.steps]
-    own = tuple(loops.spelling(value, lambda load: _is_steady(load, writes)) for value in controls)
+    bounds = tuple(
+        loops.spelling(value, lambda load: _is_steady(load, writes)) for value in controls
+    )
     if (inner := _inner(loop, writes)) is not None:
-        return (shape := _shape(inner, writes)) and (own, shape)
+        return (shape := _shape(inner, writes)) and (bounds, shape)
     is_plain = not loop.body.all(acc.Loop) and not any(map(loops.has_lasting_loop, loop.body.ops))
     is_plain = is_plain and not loop.body.all(fir.Label) and not loop.body.all(fir.Call)
-    return own if is_plain and loop.mode == "independent" else None
+    return bounds if is_plain and loop.mode == "independent" else None
 
 
 def _inner(loop: acc.Loop, writes: memory.Writes) -> acc.Loop | None:

@@ -28,7 +28,7 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 
 def _is_wanted(load: fir.Load) -> bool:
-    """LLVM does as well with the elements of arrays, and with the thread's own variables."""
+    """LLVM does as well with the elements of arrays, and with private variables."""
     is_element = isinstance(load.address, fir.ArrayCoor) and not is_in_bounds(load.address)
     return not is_element and not isinstance(load.address, fir.Alloca)
 

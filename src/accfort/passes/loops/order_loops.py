@@ -111,9 +111,9 @@ def _bytes_reused(loop: acc.Loop, context: PassContext) -> int:
     for element in loop.body.all(fir.ArrayCoor):
         shifts = planes.setdefault(memory.root_of(element), set())
         for subscript in element.indices[2:]:
-            if loop.body.arguments[0] in (own := terms(subscript)):
+            if loop.body.arguments[0] in (addends := terms(subscript)):
                 # A short loop may go over the neighbours.
-                reach = sum(map(_reach, own))
+                reach = sum(map(_reach, addends))
                 shifts.update(range(shift(subscript) - reach, shift(subscript) + reach + 1))
     if all(len(shifts) < 2 for shifts in planes.values()):
         return 0

@@ -29,7 +29,7 @@ class Bodies(Mapping[str, fir.Function]):
         self.module, self.context = module, context
         levels = constructs.routines(module)
         self.declared = {function.name: function for function in fir.functions(module, "routine")}
-        self.own = {
+        self.local = {
             name: function.clone({})
             for name, function in self.declared.items()
             if function.body.ops and (name not in levels or levels[name].level == "seq")
@@ -37,17 +37,17 @@ class Bodies(Mapping[str, fir.Function]):
         self.foreign: dict[str, fir.Function | None] = {}
 
     def __getitem__(self, name: str) -> fir.Function:
-        if name not in self.own and name not in self.foreign:
+        if name not in self.local and name not in self.foreign:
             self.foreign[name] = self.load(name)
-        if (function := self.own.get(name) or self.foreign[name]) is None:
+        if (function := self.local.get(name) or self.foreign[name]) is None:
             raise KeyError(name)
         return function
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.own)
+        return iter(self.local)
 
     def __len__(self) -> int:
-        return len(self.own)
+        return len(self.local)
 
     def load(self, name: str) -> fir.Function | None:
         ops = stored_ops(name, self.context)

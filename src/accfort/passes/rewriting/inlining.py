@@ -80,25 +80,25 @@ class Inliner:
 
 
 def forward_stores(region: Region, *, through_branches: bool = False) -> None:
-    """Replaces each load of one of the region's own scalars whose value is certain.
+    """Replaces each load of a scalar that is local to the region, where its value is certain.
 
     `through_branches` makes a selection of an integer that depends on the way through an `if`.
     """
-    cells: set[Value] = {
-        cell
-        for cell in region.all(fir.Alloca)
-        if cell.count is None
-        and is_scalar_variable(cell)
-        and all(is_plain_access(user, cell) for user in cell.users())
+    scalars: set[Value] = {
+        scalar
+        for scalar in region.all(fir.Alloca)
+        if scalar.count is None
+        and is_scalar_variable(scalar)
+        and all(is_plain_access(user, scalar) for user in scalar.users())
     }
     targets = {goto.label for goto in region.all(fir.Goto)}
     replacements: dict[Value, Value] = {}
 
-    def visit(own: Region, known: dict[Value, Value]) -> dict[Value, Value]:
+    def visit(block: Region, known: dict[Value, Value]) -> dict[Value, Value]:
         dropped: set[Op] = set()
-        for op in list(own.ops):
+        for op in list(block.ops):
             op.replace_operands(replacements)
-            if isinstance(op, fir.Store) and op.address in cells:
+            if isinstance(op, fir.Store) and op.address in scalars:
                 known[op.address] = op.value
             elif isinstance(op, fir.Load) and op.address in known:
                 replacements[op] = known[op.address]
@@ -110,24 +110,24 @@ def forward_stores(region: Region, *, through_branches: bool = False) -> None:
                     dropped.add(op)
             elif op.REGIONS:
                 stored = {store.address for inner in op.regions() for store in inner.all(fir.Store)}
-                kept = {cell: value for cell, value in known.items() if cell not in stored}
+                kept = {scalar: value for scalar, value in known.items() if scalar not in stored}
                 before = known if isinstance(op, fir.If | fir.Scope) else kept
                 ends = [visit(inner, dict(before)) for inner in op.regions()]
                 if through_branches and isinstance(op, fir.If):
                     kept |= _selections(op, ends[0], ends[1])
                 known = kept
-        _discard(own, dropped)
+        _discard(block, dropped)
         return known
 
     visit(region, {})
     unread = {
         user
-        for users in map(region.users_of, cells)
+        for users in map(region.users_of, scalars)
         if all(isinstance(user, fir.Store) for user in users)
         for user in users
     }
-    for own in {store.parent for store in unread if store.parent}:
-        _discard(own, unread)
+    for block in {store.parent for store in unread if store.parent}:
+        _discard(block, unread)
 
 
 def _discard(region: Region, ops: set[Op]) -> None:
@@ -143,13 +143,13 @@ def _selections(
         builder, lambda v: None if any(r.contains(v) for r in branch.regions()) else v
     )
     return {
-        cell: builder.select(branch.condition, *(hoister.copies[side] for side in sides))
-        for cell, value in then.items()
+        scalar: builder.select(branch.condition, *(hoister.copies[side] for side in sides))
+        for scalar, value in then.items()
         if isinstance(value.type, Integer)
-        and otherwise.get(cell, value) is not value
-        and hoister.hoist_all(sides := [value, otherwise[cell]])
+        and otherwise.get(scalar, value) is not value
+        and hoister.hoist_all(sides := [value, otherwise[scalar]])
     }
 
 
-def is_plain_access(user: Op, cell: Value) -> bool:
-    return isinstance(user, fir.Load) or (isinstance(user, fir.Store) and user.value is not cell)
+def is_plain_access(user: Op, scalar: Value) -> bool:
+    return isinstance(user, fir.Load) or (isinstance(user, fir.Store) and user.value is not scalar)

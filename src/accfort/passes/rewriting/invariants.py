@@ -59,8 +59,10 @@ class Invariants:
 
 def _sure_to_run(loop: fir.DoLoop) -> Iterator[Op]:
     for op in loop.body.ops:
-        inner = (own for region in op.regions() for own in region.walk())
-        if any(isinstance(own, fir.Goto | fir.Call | fir.RuntimeCall) for own in (op, *inner)):
+        inner = (nested for region in op.regions() for nested in region.walk())
+        if any(
+            isinstance(nested, fir.Goto | fir.Call | fir.RuntimeCall) for nested in (op, *inner)
+        ):
             return
         yield op
 

@@ -57,17 +57,17 @@ def outline(
 
 
 def _is_host(caller: Builder) -> bool:
-    """A pointer that a kernel assigns is the kernel's own, as the host cannot use its target."""
+    """A pointer that a kernel assigns is private to it, as the host cannot use its target."""
     owner = caller.region.owner
     holders = owner.self_and_ancestors() if owner else ()
     return any(isinstance(op, fir.Function) and op.role == "site" for op in holders)
 
 
-def _is_assigned(cell: Value, users: list[Op]) -> bool:
+def _is_assigned(variable: Value, users: list[Op]) -> bool:
     """A reduction changes the data behind a descriptor, and not the descriptor."""
     others = (user for user in users if not isinstance(user, acc.Reduction))
     touched = (access for user in others for access in memory.accesses_of(user))
-    return any(access.writes and access.address is cell for access in touched)
+    return any(access.writes and access.address is variable for access in touched)
 
 
 def _is_constant_scalar(value: Value, writes: memory.Writes) -> bool:
@@ -97,16 +97,20 @@ def _declare(prologue: Builder, argument: Value, original: Value) -> Value:
     variable = variable_of(memory.root_of(original))
     if variable is None:
         return argument
-    own = {f.name: getattr(variable, f.name) for f in fir.Variable.FIELDS}
-    return prologue.add(replace(fir.Declare(memory=argument, type=argument.type), **own))
+    fields = {f.name: getattr(variable, f.name) for f in fir.Variable.FIELDS}
+    return prologue.add(replace(fir.Declare(memory=argument, type=argument.type), **fields))
 
 
 def _forward(
-    prologue: Builder, held: Value, cell: Value, users: list[Op], replacements: dict[Value, Value]
+    prologue: Builder,
+    held: Value,
+    variable: Value,
+    users: list[Op],
+    replacements: dict[Value, Value],
 ) -> Value:
-    """A cell in the kernel for a value read outside; loads skip it if nothing assigns it."""
-    own = prologue.add(fir.Alloca(constant=not _is_assigned(cell, users), type=cell.type))
-    prologue.store(held, own)
-    if own.constant:
+    """The kernel's copy of a value read outside. If nothing assigns it, loads use the value."""
+    copy = prologue.add(fir.Alloca(constant=not _is_assigned(variable, users), type=variable.type))
+    prologue.store(held, copy)
+    if copy.constant:
         replacements.update({user: held for user in users if isinstance(user, fir.Load)})
-    return own
+    return copy

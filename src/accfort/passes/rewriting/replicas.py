@@ -68,12 +68,12 @@ def is_private_index(variable: fir.Variable, users: Sequence[Op], compute: acc.C
 
 def assigned_scalars(loop: acc.Loop) -> list[Value]:
     """The scalar variables from outside a loop, other than its clauses', that its body assigns."""
-    own = set(loop.replicas())
+    in_clauses = set(loop.replicas())
     return [
         value
         for value in loop.body.live_ins()
         if is_scalar_variable(value)
-        and value not in own
+        and value not in in_clauses
         and root_of(value) is value
         and (variable_of(value) or isinstance(value, fir.Alloca))
         and any(_assigns(user, value) for user in touching(value, loop.body))
@@ -87,10 +87,10 @@ def _assigns(op: Op, variable: Value) -> bool:
 
 def equivalent(scalar: Value, region: Region) -> Value | None:
     """Another variable in use that an equivalence lays over it, and would not over a copy."""
-    own = variable_of(scalar)
-    if own is None or "equivalence" not in own.storage or isinstance(scalar, acc.Replica):
+    variable = variable_of(scalar)
+    if variable is None or "equivalence" not in variable.storage or isinstance(scalar, acc.Replica):
         return None
-    others = (value for value in region.used_values() if variable_of(value) not in (None, own))
+    others = (value for value in region.used_values() if variable_of(value) not in (None, variable))
     return next((value for value in others if may_alias(value, scalar)), None)
 
 

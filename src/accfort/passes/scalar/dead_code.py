@@ -25,7 +25,7 @@ def _sweep(region: Region, used: set[Value]) -> None:
             for inner in op.regions():
                 _sweep(inner, used)
         elif isinstance(op, fir.HostVariable | fir.HostValue) and _is_site(region):
-            kept.append(op)  # it holds a place among the facts
+            kept.append(op)  # it holds a place among the host operands
     region.ops = kept[::-1]
 
 

@@ -23,25 +23,29 @@ def run(module: fir.Module, context: PassContext) -> None:
 
 def _sweep(function: fir.Function) -> bool:
     dead: set[Op] = set()
-    for cell in filter(_is_own_scalar, function.body.walk()):
-        users = cell.users()
-        if users and all(_leaves_unread(user, cell) for user in users):
+    for scalar in filter(_is_local_scalar, function.body.walk()):
+        users = scalar.users()
+        if users and all(_leaves_unread(user, scalar) for user in users):
             dead.update(user for user in users if isinstance(user, fir.Store))
             owners = [user for user in users if isinstance(user, acc.Replicating)]
-            if isinstance(cell, acc.Replica) and not any(isinstance(u, acc.Private) for u in users):
-                dead.add(cell)
+            if isinstance(scalar, acc.Replica) and not any(
+                isinstance(u, acc.Private) for u in users
+            ):
+                dead.add(scalar)
                 for owner in owners:
-                    (owner.privates if cell in owner.privates else owner.firstprivates).remove(cell)
+                    (owner.privates if scalar in owner.privates else owner.firstprivates).remove(
+                        scalar
+                    )
     for region in {op.parent for op in dead if op.parent}:
         region.ops = [op for op in region.ops if op not in dead]
     return bool(dead)
 
 
-def _is_own_scalar(value: Value) -> bool:
+def _is_local_scalar(value: Value) -> bool:
     is_copy = isinstance(value, acc.Firstprivate) and not value.last
     return (is_copy or isinstance(value, fir.Alloca | acc.Private)) and is_scalar_variable(value)
 
 
-def _leaves_unread(user: Op, cell: Value) -> bool:
-    is_stored_to = isinstance(user, fir.Store) and user.value is not cell
+def _leaves_unread(user: Op, scalar: Value) -> bool:
+    is_stored_to = isinstance(user, fir.Store) and user.value is not scalar
     return is_stored_to or isinstance(user, acc.Private | acc.Replicating)

@@ -112,26 +112,26 @@ class Costs:
         return min(cost, self.in_lanes(loop.body, steps) + ending)
 
     def as_written(self, region: Region, steps: _Steps | None = None) -> float:
-        total = 0.0
+        cycles = 0.0
         for op in region.ops:
             if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
-                total += self.cycles.loop_start + self.trips(op) * self.best(op)
+                cycles += self.cycles.loop_start + self.trips(op) * self.best(op)
             elif op.REGIONS:
-                inner = sum(self.as_written(own, steps) for own in op.regions())
-                total += (
+                inner = sum(self.as_written(nested, steps) for nested in op.regions())
+                cycles += (
                     inner * self.trips(op)
                     if isinstance(op, fir.DoLoop)
                     else inner + self.cycles.branch
                 )
             elif element := _element(op):
-                total += self.transfer(op)
-                total += self.cycles.new_line * bool(steps and steps.jumps(element))
+                cycles += self.transfer(op)
+                cycles += self.cycles.new_line * bool(steps and steps.jumps(element))
             else:
-                total += self.timing(op).throughput
-        return total
+                cycles += self.timing(op).throughput
+        return cycles
 
     def in_lanes(self, region: Region, lanes: _Steps, inner: _Steps | None = None) -> float:
-        total = 0.0
+        cycles = 0.0
         for op in region.ops:
             if isinstance(op, fir.DoLoop | fir.Forever) and not loops.is_unrolled(op):
                 steps = self.steps_of(op) if isinstance(op, fir.DoLoop) else None
@@ -144,19 +144,19 @@ class Costs:
                 cost = kept + self.in_lanes(op.body, lanes, steps)
                 if loops.is_left_early(op) or not lanes.varying.isdisjoint(op.operands()):
                     cost = (cost + self.cycles.mask) * _IDLE_LANES
-                total += self.trips(op) * cost
+                cycles += self.trips(op) * cost
             elif op.REGIONS:
-                cost = sum(self.in_lanes(own, lanes, inner) for own in op.regions())
-                total += (
+                cost = sum(self.in_lanes(nested, lanes, inner) for nested in op.regions())
+                cycles += (
                     cost * self.trips(op)
                     if isinstance(op, fir.DoLoop)
                     else cost + 1 / self.cpu.lanes
                 )
             elif element := _element(op):
-                total += self.access(op, element, lanes, inner)
+                cycles += self.access(op, element, lanes, inner)
             elif op in lanes.varying:
-                total += self.timing(op).throughput / self.cpu.lanes
-        return total
+                cycles += self.timing(op).throughput / self.cpu.lanes
+        return cycles
 
     def access(self, op: Op, element: fir.ArrayCoor, lanes: _Steps, inner: _Steps | None) -> float:
         cost = self.transfer(op)
@@ -197,9 +197,9 @@ class Costs:
                     longest = max(longest, ready[op] * bool(element or op.address in carried))
         return longest
 
-    def is_free_sum(self, cell: Value, loop: fir.DoLoop | fir.Forever) -> bool:
+    def is_free_sum(self, accumulator: Value, loop: fir.DoLoop | fir.Forever) -> bool:
         """Whether its terms may be added in any order, and nothing else looks at it."""
-        steps, users = accumulating_steps(cell, loop.body), loop.body.users_of(cell)
+        steps, users = accumulating_steps(accumulator, loop.body), loop.body.users_of(accumulator)
         loads = [user for user in users if isinstance(user, fir.Load)]
         is_only_added_to = len(loads) * 2 == len(users) and len(steps) >= len(loads)
         return (
@@ -218,5 +218,9 @@ def _place(element: fir.ArrayCoor) -> object:
 
 def _carried_scalars(loop: fir.DoLoop | fir.Forever) -> set[Value]:
     stored = {store.address for store in loop.body.all(fir.Store) if not _element(store)}
-    cells = [cell for cell in stored if is_scalar_variable(cell) and not loop.body.contains(cell)]
-    return set(filter(Liveness(loop.body, cells).at_entry, cells))
+    scalars = [
+        address
+        for address in stored
+        if is_scalar_variable(address) and not loop.body.contains(address)
+    ]
+    return set(filter(Liveness(loop.body, scalars).at_entry, scalars))

@@ -35,8 +35,8 @@ class LaneArray:
 
     def store(self, builder: Builder, value: Value, lane: Value) -> None:
         values = builder.parts(value) if len(self.parts) > 1 else [value]
-        for own, part in zip(values, self.parts, strict=True):
-            builder.store(own, builder.element(part, [lane]))
+        for component, part in zip(values, self.parts, strict=True):
+            builder.store(component, builder.element(part, [lane]))
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ class LanePass:
     before: list[Callable[[Builder, Value], Value]]  # each gives a lane's new state
     body: Region = field(default_factory=Region)
     size: int = 0
-    counts: Value | None = None  # a cell that is to say whether any lane is active afterwards
+    counts: Value | None = None  # a flag that is to say whether any lane is active afterwards
 
 
 class Strip(Protocol):
@@ -81,34 +81,38 @@ class Memory:
         self.strips, self.region, self.layout = strips, region, strips.layout
         self.spills: dict[Value, LaneArray] = {}
         self.lane_of = {
-            op: own.loop.body.arguments[0] for own in strips.passes for op in own.body.ops
+            op: lane_pass.loop.body.arguments[0]
+            for lane_pass in strips.passes
+            for op in lane_pass.body.ops
         }
 
     def lay_out(self) -> None:
         passes, private = self.strips.passes, set(self.strips.private)
-        for access in (a for own in passes for a in memory.accesses(own.body)):
+        for access in (a for lane_pass in passes for a in memory.accesses(lane_pass.body)):
             if isinstance(access.op, fir.Load | fir.Store) and isinstance(
                 access.op.address, fir.ArrayCoor
             ):
                 access.op.per_iteration = direct_root(access.op.address) not in private
-        for own in passes:
-            self.connect(own)
+        for lane_pass in passes:
+            self.connect(lane_pass)
         users: dict[Value, dict[LanePass, list[Op]]] = {}
-        for own in passes:
-            for access in memory.accesses(own.body):
+        for lane_pass in passes:
+            for access in memory.accesses(lane_pass.body):
                 if (root := direct_root(access.address)) is not None:
-                    users.setdefault(root, {}).setdefault(own, []).append(access.op)
-        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]] = {own: [] for own in passes}
+                    users.setdefault(root, {}).setdefault(lane_pass, []).append(access.op)
+        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]] = {
+            lane_pass: [] for lane_pass in passes
+        }
         for variable in self.strips.private:
-            self.expand(variable, users.get(variable, {}), cells)
-        for own in passes:
-            self.finish(own, cells[own])
+            self.expand(variable, users.get(variable, {}), scalars)
+        for lane_pass in passes:
+            self.finish(lane_pass, scalars[lane_pass])
 
-    def connect(self, own: LanePass) -> None:
+    def connect(self, lane_pass: LanePass) -> None:
         """Recomputes what is cheap, and keeps the rest from the loop that made it."""
-        strips, lane = self.strips, own.loop.body.arguments[0]
-        builder = Builder(own.body, own.loop.location)
-        ops = own.body.take_ops()
+        strips, lane = self.strips, lane_pass.loop.body.arguments[0]
+        builder = Builder(lane_pass.body, lane_pass.loop.location)
+        ops = lane_pass.body.take_ops()
         copies: dict[Value, Value] = {}
         index = builder.plus(builder.convert(strips.first, I64), lane)
         is_wide = strips.index.type == I64
@@ -117,7 +121,7 @@ class Memory:
         )
 
         def obtain(value: Value) -> None:
-            if value in copies or value not in strips.varying or own.body.contains(value):
+            if value in copies or value not in strips.varying or lane_pass.body.contains(value):
                 return
             assert isinstance(value, Op)
             if value in strips.floating:
@@ -137,17 +141,17 @@ class Memory:
             ]:
                 obtain(value)
             builder.move(op)
-        own.body.replace_uses(copies)
+        lane_pass.body.replace_uses(copies)
 
     def expand(
         self,
         variable: fir.Alloca,
         users: dict[LanePass, list[Op]],
-        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
+        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
     ) -> None:
         assert isinstance(variable.type, Ref)
         owners = list(users)
-        if not users or any(own.body.contains(variable) for own in owners):
+        if not users or any(lane_pass.body.contains(variable) for lane_pass in owners):
             return
         if len(owners) == 1 and owners[0].loop.parent is variable.parent:
             return  # one lane is done with it before the next starts
@@ -160,7 +164,7 @@ class Memory:
             and is_plain
             and all(variable in op.operands() for op in accesses)
         ):
-            self.expand_scalar(variable, users, cells)
+            self.expand_scalar(variable, users, scalars)
             return
         element = types.element_type(held)
         is_even = (
@@ -175,8 +179,8 @@ class Memory:
         size = before.times(variable.count or before.constant(1), self.layout.size(held))
         variable.count = before.times(variable.count or before.constant(1), width)
         variable.level, others = "vector", before.minus(width, 1)
-        for own, ops in users.items():
-            lane = own.loop.body.arguments[0]
+        for lane_pass, ops in users.items():
+            lane = lane_pass.loop.body.arguments[0]
             for op in dict.fromkeys(ops):
                 at = Builder.before(op)
                 moved: dict[Value, Value] = {}
@@ -197,33 +201,35 @@ class Memory:
         self,
         variable: fir.Alloca,
         users: dict[LanePass, list[Op]],
-        cells: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
+        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
     ) -> None:
         """It stays in a register within each loop, whose end stores it without a mask."""
         assert isinstance(variable.type, Ref)
-        if any(Liveness(own.body, [variable]).at_entry(variable) for own in users):
+        if any(Liveness(lane_pass.body, [variable]).at_entry(variable) for lane_pass in users):
             array = self.strips.lane_array(variable.type.target)
-            for own, ops in users.items():
-                cells[own].append((variable, array, any(isinstance(op, fir.Store) for op in ops)))
+            for lane_pass, ops in users.items():
+                scalars[lane_pass].append(
+                    (variable, array, any(isinstance(op, fir.Store) for op in ops))
+                )
 
-    def finish(self, own: LanePass, cells: list[tuple[Value, LaneArray, bool]]) -> None:
-        strips, lane = self.strips, own.loop.body.arguments[0]
-        builder = Builder(own.loop.body, own.loop.location)
-        labels = {label.name for label in own.body.all(fir.Label)}
-        gotos = [goto for goto in own.body.all(fir.Goto) if goto.label not in labels]
-        has_state = bool(own.masked or own.before or gotos or own.counts)
+    def finish(self, lane_pass: LanePass, scalars: list[tuple[Value, LaneArray, bool]]) -> None:
+        strips, lane = self.strips, lane_pass.loop.body.arguments[0]
+        builder = Builder(lane_pass.loop.body, lane_pass.loop.location)
+        labels = {label.name for label in lane_pass.body.all(fir.Label)}
+        gotos = [goto for goto in lane_pass.body.all(fir.Goto) if goto.label not in labels]
+        has_state = bool(lane_pass.masked or lane_pass.before or gotos or lane_pass.counts)
         # If LLVM saw that a lane stores what it loaded, it would mask the store, which is slow.
         same = builder.plus(lane, strips.zero)
         state = strips.states.load(builder, same) if has_state else None
-        for change in own.before:
+        for change in lane_pass.before:
             assert state is not None
             state = change(builder, state)
         kept = builder.temporary(state) if state else None
         replacements = {
-            variable: builder.temporary(array.load(builder, same)) for variable, array, _ in cells
+            variable: builder.temporary(array.load(builder, same)) for variable, array, _ in scalars
         }
-        own.body.replace_uses(replacements)
-        end = f"lane{strips.passes.index(own)}"
+        lane_pass.body.replace_uses(replacements)
+        end = f"lane{strips.passes.index(lane_pass)}"
         for goto in gotos:
             assert kept is not None
             at = Builder.before(goto)
@@ -231,17 +237,17 @@ class Memory:
             goto.label = end
         is_active = (
             builder.compare("eq", state, ACTIVE)
-            if state and own.masked
+            if state and lane_pass.masked
             else builder.constant(1, I1)
         )
         with builder.when(is_active):
-            builder.move(*own.body.take_ops())
+            builder.move(*lane_pass.body.take_ops())
         builder.add(fir.Label(end))
-        for variable, array, is_assigned in cells:
+        for variable, array, is_assigned in scalars:
             if is_assigned:
                 array.store(builder, builder.load(replacements[variable]), lane)
-        if kept is not None and (own.before or gotos):
+        if kept is not None and (lane_pass.before or gotos):
             strips.states.store(builder, builder.load(kept), lane)
-        if kept is not None and own.counts is not None:
+        if kept is not None and lane_pass.counts is not None:
             is_on = builder.convert(builder.compare("eq", builder.load(kept), ACTIVE), I32)
-            builder.store(builder.either(builder.load(own.counts), is_on), own.counts)
+            builder.store(builder.either(builder.load(lane_pass.counts), is_on), lane_pass.counts)

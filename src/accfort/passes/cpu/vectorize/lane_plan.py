@@ -49,14 +49,14 @@ def obstacle(loop: fir.DoLoop, varying: set[Value]) -> str | None:
     counts = [count for count in counts if loop.body.contains(count) and not constant_of(count)]
     if counts and not all(map(Invariants(loop, varying).is_safe, counts)):
         return "the size of a private array varies"
-    return None if _totals_stay_whole(loop) else "an update of a total spans a loop or a branch"
+    return None if _reductions_stay_whole(loop) else "an update of a total spans a loop or a branch"
 
 
-def _totals_stay_whole(loop: fir.DoLoop) -> bool:
-    """Were all lanes to read a total before any stored it, only the last one's term would count."""
+def _reductions_stay_whole(loop: fir.DoLoop) -> bool:
+    """If all lanes read an accumulator before any stored it, only the last term would count."""
     written = {access.address for access in memory.accesses(loop.body) if access.writes}
-    totals = [cell for cell in written if is_scalar_variable(cell) and not loop.body.contains(cell)]
-    return all(is_updated_at_once(total, loop.body.users_of(total)) for total in totals)
+    accumulators = [at for at in written if is_scalar_variable(at) and not loop.body.contains(at)]
+    return all(is_updated_at_once(a, loop.body.users_of(a)) for a in accumulators)
 
 
 def _shares_private_address(op: Op, loop: fir.DoLoop) -> bool:

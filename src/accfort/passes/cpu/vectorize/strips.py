@@ -37,7 +37,7 @@ _MOST_IN_ONE_LOOP = 120  # loads, stores and branches
 
 def shares_loads(ops: Sequence[Op], varying: set[Value]) -> bool:
     """Whether all lanes read one element. Under a mask, that would be a gather."""
-    inner = (own for op in ops for region in op.regions() for own in region.walk())
+    inner = (nested for op in ops for region in op.regions() for nested in region.walk())
     return any(
         isinstance(op, fir.Load)
         and isinstance(op.address, fir.ArrayCoor)
@@ -48,7 +48,7 @@ def shares_loads(ops: Sequence[Op], varying: set[Value]) -> bool:
 
 
 def _size(op: Op) -> int:
-    inner = sum(_size(own) for region in op.regions() for own in region.ops)
+    inner = sum(_size(nested) for region in op.regions() for nested in region.ops)
     trips = loops.constant_trips(op) if isinstance(op, fir.DoLoop) else None
     return (not op.PURE) + inner * (trips or 1)
 
@@ -165,8 +165,10 @@ class Strips:
     @staticmethod
     def leaving(op: Op) -> list[fir.Goto]:
         ops = [op, *(inner for region in op.regions() for inner in region.walk())]
-        own = {label.name for label in ops if isinstance(label, fir.Label)}
-        return [goto for goto in ops if isinstance(goto, fir.Goto) and goto.label not in own]
+        inner_labels = {label.name for label in ops if isinstance(label, fir.Label)}
+        return [
+            goto for goto in ops if isinstance(goto, fir.Goto) and goto.label not in inner_labels
+        ]
 
     def current(self, builder: Builder) -> LanePass:
         if self.open is None:
@@ -192,10 +194,10 @@ class Strips:
         self.open = None
 
     def any_active(self, builder: Builder) -> Value:
-        own = self.current(builder)
-        own.counts = builder.temporary(builder.constant(0, I32))
+        lane_pass = self.current(builder)
+        lane_pass.counts = builder.temporary(builder.constant(0, I32))
         self.close(builder)
-        return builder.compare("ne", builder.load(own.counts), 0)
+        return builder.compare("ne", builder.load(lane_pass.counts), 0)
 
     def switch(self, builder: Builder, moves: dict[int, int]) -> None:
         """Gives the lanes in some states other ones."""
@@ -237,11 +239,11 @@ class Strips:
             elif self.must_split(op):
                 self.split_control(op, builder)
             else:
-                own = self.current(builder)
-                Builder(own.body).move(op)
-                own.size += _size(op)
-                # A total's load and store must stay in one loop.
-                if (own.size > _MOST_IN_ONE_LOOP and not only_reads(op)) or self.is_guard(op):
+                lane_pass = self.current(builder)
+                Builder(lane_pass.body).move(op)
+                lane_pass.size += _size(op)
+                # A reduction variable's load and store must stay in one loop.
+                if (lane_pass.size > _MOST_IN_ONE_LOOP and not only_reads(op)) or self.is_guard(op):
                     self.close(builder)
                 self.waiting |= set(map(self.place, leaves))
             if leaves or (isinstance(op, fir.Label) and self.waiting):
@@ -350,22 +352,22 @@ class Strips:
             builder.add(fir.Label(end))
 
     def widen(self, op: fir.DoLoop, builder: Builder) -> Callable[[Builder], Value] | None:
-        """Runs the loop over the levels of all lanes, and gives the test for a lane's own."""
+        """Widens the bounds to cover all lanes, and gives the test for one lane's bound."""
         name = next(
             (name for name in ("lower", "upper") if getattr(op, name) in self.varying), None
         )
         if name is None:
             return None
-        own, index = getattr(op, name), op.body.arguments[0]
+        bound, index = getattr(op, name), op.body.arguments[0]
         is_top = (name == "upper") == (constant_of(op.step) == 1)
-        assert isinstance(own.type, types.Integer)
+        assert isinstance(bound.type, types.Integer)
         extreme = builder.temporary(
-            builder.constant((1 << own.type.bits - 1) - (not is_top), own.type)
+            builder.constant((1 << bound.type.bits - 1) - (not is_top), bound.type)
         )
         inside = Builder(self.current(builder).body, op.location)
         inside.store(
-            (inside.maximum if is_top else inside.minimum)(inside.load(extreme), own), extreme
+            (inside.maximum if is_top else inside.minimum)(inside.load(extreme), bound), extreme
         )
         self.close(builder)
         setattr(op, name, builder.load(extreme))
-        return lambda at: at.compare("le" if is_top else "ge", index, own)
+        return lambda at: at.compare("le" if is_top else "ge", index, bound)
