@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from accfort.ir.dialects import acc
 from accfort.ir.parser import parse_module
+from accfort.passes.acc import device_type
 from accfort.passes.context import PassContext
 from accfort.passes.pipeline import ORDER, PIPELINE, PassManager, of_stage, up_to
 
@@ -83,3 +85,9 @@ def test_the_suite_finds_a_fault_that_the_next_pass_would_hide(run, write):
     assert result.returncode
     assert "after the pass 'cpu-fork-loops': an operand is not defined before it" in result.stderr
     run(*command, env={"ACCFORT_VERIFY_PASSES": "0"})
+
+
+def test_every_clause_that_may_follow_device_type_is_applied():
+    applied = {name for fields in device_type._CLAUSES for name in fields}
+    stated = {field.name for field in acc.DeviceClauses.FIELDS}
+    assert applied == stated - {"device_type", "device_clauses"}
