@@ -32,8 +32,8 @@ def table(heads, rows):
 
 def directives():
     def row(rule):
-        own = [c.name for c in CLAUSES if rule.name in c.directives and not c.is_argument]
-        listed = code(own)
+        clauses = [c.name for c in CLAUSES if rule.name in c.directives and not c.is_argument]
+        listed = code(clauses)
         if rule.name.endswith(" loop"):
             listed = "Those of " + " and ".join(f"`{part}`" for part in rule.name.split())
         return f"`{rule.name}`", rule.section, listed, "yes" if rule.in_device_code else ""

@@ -34,7 +34,9 @@ def test_help_lists_every_option(accfort):
 
 def test_the_manual_holds_the_table():
     page = (Path(__file__).parents[2] / "docs/options.md").read_text()
-    assert manual.markdown() in page, "paste in the output of python -m accfort.driver.manual"
+    assert manual.markdown() in page, (
+        "paste in the output of python -m accfort.driver.command.manual"
+    )
 
 
 @pytest.mark.parametrize(

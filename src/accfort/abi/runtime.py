@@ -46,7 +46,7 @@ STRUCTS = {
     ),
     "context": Struct(first_gang=1, end_gang=1, gangs=3, gang=3, memory=1),
     "launch_request": Struct(kernel=1, arguments=1, arguments_size=1, gangs=3, automatic=1, work=1),
-    "walk": Struct(rank=1, chunk=1, widest=1, total=1, position=1, end=1, gap=1),
+    "walk": Struct(rank=1, chunk=1, widest=1, iterations=1, position=1, end=1, gap=1),
     "axis": Struct(lower=1, upper=1, step=1, first=1, last=1, count=1),
     "kernel": Struct(size=1, name=1, place=2, cpu=1, strict=1),
     "simt_context": Struct(

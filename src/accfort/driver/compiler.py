@@ -130,7 +130,7 @@ class _File:
         targets = self.job.code.targets
         if targets == {"multicore"}:
             return Forms(self.passes.cpu_form())
-        own, module = self.passes.cpu_form(), self.passes.gpu_form()
+        cpu_form, module = self.passes.cpu_form(), self.passes.gpu_form()
         device = gpu.module_in(module)
         ptx = self.ptx(module) if "gpu" in targets and device and device.body.ops else None
         if "simt" in targets:
@@ -139,7 +139,9 @@ class _File:
         entries = {name: nvptx.entry_name(module, name) for name in kernels}
         sites = module.body.all(acc.Site)
         tuned = frozenset(site.function for site in sites if site.source[:1] in self.tuned)
-        return Forms(own, module, ptx, entries, tuned, any(uses_of_cudafor(self.program.source)))
+        return Forms(
+            cpu_form, module, ptx, entries, tuned, any(uses_of_cudafor(self.program.source))
+        )
 
     def device(self, *, as_object: bool) -> bytes:
         from accfort.targets import object_text, recovery

@@ -47,8 +47,8 @@ class Invocation:
         gfortrans = self.runtime.setting("intrinsic_modules")
         return [self.runtime.modules, *self.request.every("intrinsic"), gfortrans]
 
-    def include_folders(self, own_folder: str) -> list[str]:
-        return [own_folder, *self.request.every("include"), *self.intrinsic_folders]
+    def include_folders(self, source_folder: str) -> list[str]:
+        return [source_folder, *self.request.every("include"), *self.intrinsic_folders]
 
-    def module_folders(self, own_folder: str) -> list[str]:
-        return [".", own_folder, *self.request.every("include"), *self.request.every("modules")]
+    def module_folders(self, source_folder: str) -> list[str]:
+        return [".", source_folder, *self.request.every("include"), *self.request.every("modules")]

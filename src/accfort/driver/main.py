@@ -175,13 +175,13 @@ def _output_and_name(invocation: Invocation, given: Input, *, alone: bool) -> tu
     """Where a source's result goes, and the name that its side files and make rule take."""
     request = invocation.request
     chosen = request.last("output")
-    own_object = stem(given.path) + ".o"
+    object_name = stem(given.path) + ".o"
     if request.goal == "link":
-        name = chosen if chosen and alone else f"{chosen or 'a'}-{own_object}"
-        return invocation.workspace.new_path(own_object), name
+        name = chosen if chosen and alone else f"{chosen or 'a'}-{object_name}"
+        return invocation.workspace.new_path(object_name), name
     if request.goal == "check":
-        return "-", chosen or own_object
+        return "-", chosen or object_name
     if request.goal in _SUFFIXES:
         output = chosen or stem(given.path) + _SUFFIXES[request.goal]
         return output, output
-    return (chosen, chosen) if chosen and chosen != "-" else ("-", own_object)
+    return (chosen, chosen) if chosen and chosen != "-" else ("-", object_name)

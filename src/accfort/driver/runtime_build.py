@@ -84,7 +84,7 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
     for path in [*members, *objects.values()]:
         os.unlink(path)
 
-    facts = {
+    settings = {
         "architecture": _ask(gfortran, "-dumpmachine", runner).partition("-")[0],
         "version": _ask(gfortran, "-dumpfullversion", runner),
         "linker": linker,
@@ -96,8 +96,8 @@ def _build(draft: Runtime, gfortran: str, runner: Runner) -> None:
     }
     with open(draft.exports, "w") as file:
         file.write(_EXPORTS)
-    with open(draft.facts, "wb") as output:
-        output.write(os.fsencode("".join(f"{name}={value}\n" for name, value in facts.items())))
+    with open(draft.settings, "wb") as output:
+        output.write(os.fsencode("".join(f"{name}={value}\n" for name, value in settings.items())))
 
 
 def _join_parts(draft: Runtime, objects: dict[str, str], linker: str, c_compiler: str) -> list[str]:

@@ -1,7 +1,7 @@
 """A quick look at a source: its directives, includes and modules.
 
 It decides the bypass, so it must not load the front end. A `use` that it sees wrongly costs
-only time, but one that it misses would lose a module's facts.
+only time, but one that it misses would lose a module's metadata.
 """
 
 from __future__ import annotations

@@ -27,14 +27,14 @@ class Runtime:
         self.modules = os.path.join(folder, "include")
         self.archive = os.path.join(folder, "libaccfort.a")
         self.exports = os.path.join(folder, "exports")
-        self.facts = os.path.join(folder, "facts")
+        self.settings = os.path.join(folder, "settings")
 
     @property
     def is_built(self) -> bool:
-        return os.path.exists(self.facts)
+        return os.path.exists(self.settings)
 
     def setting(self, name: str) -> str:
-        lines = os.fsdecode(read_bytes(self.facts)).splitlines()
+        lines = os.fsdecode(read_bytes(self.settings)).splitlines()
         return dict(line.split("=", 1) for line in lines)[name]
 
 

@@ -118,7 +118,7 @@ def _compile(invocation: Invocation, source: Source, output: str, name: str) -> 
             openmp_target.check_at_run_time(invocation, output, target)
         _write_comments(invocation, survey, comments)
     except BaseException:
-        # A new module file without its facts would be taken for a plain one.
+        # A new module file without its metadata would be taken for a plain one.
         for path, identity in before.items():
             if _identity(path) != identity:
                 discard(path)
@@ -157,7 +157,7 @@ def _plain_command(
 
 
 def _write_comments(invocation: Invocation, survey: Survey, comments: dict[str, bytes]) -> None:
-    """gfortran leaves a module file alone if its interface is the same, old facts and all."""
+    """gfortran leaves a module file alone if its interface is the same, old metadata and all."""
     for name in {*comments, *map(os.path.basename, survey.written_modules)}:
         path = os.path.join(invocation.module_output, name)
         if os.path.isfile(path) and read_comment(path) != comments.get(name):

@@ -224,16 +224,16 @@ class _View:
             condition = condition if text.offset < _end(condition).offset else None
         pointer = None if records or is_class else _sectioned_pointer(expr)
         name, interface = self.view_interface(by_pointer, pointer)
-        own = Block()  # apart, until nothing can fail
-        pieces = [(text, self.pointer_at(records, own))] if records else []
+        draft = Block()  # apart, until nothing can fail
+        pieces = [(text, self.pointer_at(records, draft))] if records else []
 
         block, holder = blocks.around(place, places, self.unit), blocks.new_name("holder")
-        block.uses |= own.uses
-        block.interfaces |= {**own.interfaces, name: interface}
-        block.variables += [*own.variables, f"integer(8), target :: {holder}"]
+        block.uses |= draft.uses
+        block.interfaces |= {**draft.interfaces, name: interface}
+        block.variables += [*draft.variables, f"integer(8), target :: {holder}"]
         block.before.append(f"{holder} = 0")
         is_guarded = place.kind is Kind.IF_STATEMENT and condition is None
-        (guarded if is_guarded else block.before).extend(own.before)
+        (guarded if is_guarded else block.before).extend(draft.before)
         flags = argument.flags | _IS_POINTER * by_pointer | _IS_CLASS * is_class
         rest = f", {holder}, {flags}_8{_origin(expr) if pointer else ''})"
         pieces = [(_start(text), f"{name}("), *pieces, (_end(text), rest)]

@@ -75,12 +75,12 @@ class Editor:
             is_split |= any(s.index in self._after for s in group[:-1])
             if is_split or any(statement.index in self._changed for statement in group):
                 for statement in group:
-                    own = [] if statement.is_directive else [self.current(statement.index)]
+                    kept = [] if statement.is_directive else [self.current(statement.index)]
                     around = (
                         self._before.get(statement.index, []),
                         self._after.get(statement.index, []),
                     )
-                    yield from self._generated(statement, [*around[0], *own, *around[1]])
+                    yield from self._generated(statement, [*around[0], *kept, *around[1]])
             else:
                 yield from self._generated(group[0], self._before.get(group[0].index, []))
                 yield from self._verbatim(group[0].first_line, done)

@@ -32,11 +32,11 @@ def surround(editor: Editor, block: SiteBlock) -> list[str]:
         before.append(f"{block.slot(position)} = {block.locator(variable, box, position)}({name})")
         forgetter = symbols.forgetter_name(site.function, position)
         if box.holder is Holder.HEAP:  # or it would be freed at the end of the block
-            own = declaration(variable, box, "x", "intent(inout)")
+            dummy = declaration(variable, box, "x", "intent(inout)")
             block.interfaces += [
                 f"{block.pure}subroutine {forgetter}(x)",
                 "import",
-                own,
+                dummy,
                 "end subroutine",
             ]
             closing.append(f"call {forgetter}({name})")

@@ -1,4 +1,4 @@
-"""Starts a procedure's own pointers as null.
+"""Starts a procedure's local pointers as null.
 
 A region may name a pointer in a statement that does not run, so Fortran lets it be undefined. The
 region's clause looks at it all the same, and could not tell what is on the stack from a target.
@@ -25,8 +25,10 @@ def nullify(module: fir.Module, units: list[Unit], editor: Editor) -> None:
     parts: dict[Unit, set[str]] = {}
     for unit in units:
         if function := functions.get(unit.location):
-            own = (sites[op.function] for op in function.body.all(acc.Site) if op.function in sites)
-            names = {op.name.lower() for site in own for op in site.body.all(fir.Declare)}
+            its_sites = (
+                sites[op.function] for op in function.body.all(acc.Site) if op.function in sites
+            )
+            names = {op.name.lower() for site in its_sites for op in site.body.all(fir.Declare)}
             for owner in filter(None, (unit, unit.host)):
                 parts.setdefault(owner, set()).update(names)
     for unit, names in parts.items():

@@ -149,8 +149,8 @@ class _Rewriter:
                     n for n in range(_LARGEST_LABEL - last % 50000, 0, -1) if n not in taken
                 )
                 for index in outer:
-                    own, text = editor.current(index)
-                    editor.replace(index, _DO_LABEL.sub(rf"\g<1>{label}", text), own)
+                    do_label, text = editor.current(index)
+                    editor.replace(index, _DO_LABEL.sub(rf"\g<1>{label}", text), do_label)
                 editor.insert_after(last, ["continue"], label)
 
     def before_leaving(self, index: int, statements: list[str]) -> None:

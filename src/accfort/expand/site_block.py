@@ -1,4 +1,4 @@
-"""The `block` that gathers a directive's facts and calls its site function."""
+"""The `block` that gathers a directive's host operands and calls its site function."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class SiteBlock:
         self.file = file
         self.pure = "pure " * is_pure
         self.places, self.count = host_operands.positions(site.host_operands)
-        self.array = f"accfort_facts{site.function.rpartition('_')[2]}"
+        self.array = f"accfort_operands{site.function.rpartition('_')[2]}"
         self.interfaces: list[str] = []
         self.needs_address_function = False
 
@@ -43,16 +43,18 @@ class SiteBlock:
 
     def opening(self) -> list[str]:
         condition = self.site.condition
-        gathering = self.gather([fact for fact in self.site.host_operands if fact is not condition])
+        gathering = self.gather(
+            [operand for operand in self.site.host_operands if operand is not condition]
+        )
         if condition is not None:
             is_true = f"{self.slot(self.places[condition][Word(Kind.VALUE)])} /= 0"
             gathering = [*self.gather([condition]), *_if(is_true, gathering)]
         return [
             "block",
             "interface",
-            f"{self.pure}subroutine {self.site.function}(facts) bind(c)",
+            f"{self.pure}subroutine {self.site.function}(operands) bind(c)",
             "use, intrinsic :: iso_c_binding, only: c_int64_t",
-            "integer(c_int64_t), intent(inout) :: facts(*)",
+            "integer(c_int64_t), intent(inout) :: operands(*)",
             "end subroutine",
             *self.interfaces,
             *(self.address_interface() if self.needs_address_function else []),
@@ -90,11 +92,11 @@ class SiteBlock:
             assert isinstance(value, fir.HostVariable)
             described.append((value.name, self.describe(value)))
         # -Wsurprising warns of a renamed intrinsic, so only a variable that needs one gets one.
-        called = {name for _, own in described for name in _CALLED.findall("".join(own))}
+        called = {name for _, code in described for name in _CALLED.findall("".join(code))}
         groups: dict[frozenset[str], list[str]] = {}
-        for designator, own in described:
-            groups.setdefault(_names(designator) & called, []).extend(own)
-        return lines + [line for taken, own in groups.items() for line in _block(own, taken)]
+        for designator, code in described:
+            groups.setdefault(_names(designator) & called, []).extend(code)
+        return lines + [line for taken, code in groups.items() for line in _block(code, taken)]
 
     def describe(self, variable: fir.HostVariable) -> list[str]:
         """A NUL after its parenthesis marks each intrinsic that is called."""
@@ -118,7 +120,7 @@ class SiteBlock:
 
     def shape(self, variable: fir.HostVariable, places: dict[Word, int]) -> list[str]:
         name = variable.name
-        slots = {fact: self.slot(position) for fact, position in places.items()}
+        slots = {word: self.slot(position) for word, position in places.items()}
         if variable.any_rank:
             place = f"{os.path.basename(variable.location.file)}:{variable.location.line}"
             text = f"{place}: '{name}' has an assumed rank, so a clause needs it to be contiguous"
@@ -131,9 +133,9 @@ class SiteBlock:
             ]
         inquiries = {Kind.LOWER: "lbound", Kind.UPPER: "ubound"}
         lines = [
-            f"{slot} = {inquiries[fact.kind]}(\0{name}, {fact.dimension + 1}, 8)"
-            for fact, slot in slots.items()
-            if fact.kind in inquiries
+            f"{slot} = {inquiries[word.kind]}(\0{name}, {word.dimension + 1}, 8)"
+            for word, slot in slots.items()
+            if word.kind in inquiries
         ]
         address, box = slots[Word(Kind.ADDRESS)], types.box_of(variable.type)
         rank, bits = types.rank_of(variable.type), slots.get(Word(Kind.ELEMENT_BITS))

@@ -453,14 +453,14 @@ static void post(uint32_t kind, int32_t number, const char *text) {
     afrt_mailbox *box = mailbox();
     uint64_t at = box->taken++;
     if (at >= box->capacity) return;
-    box->cells[at] = (afrt_cell){kind, (uint32_t)strlen(text), .head.number = number};
-    memcpy(box->cells[at].bytes, text, strlen(text));
+    box->entries[at] = (afrt_mailbox_entry){kind, (uint32_t)strlen(text), .head.number = number};
+    memcpy(box->entries[at].bytes, text, strlen(text));
 }
 
 static void say_hello(void) {
-    post(AFRT_CELL_LIST, -1, "");
+    post(AFRT_ENTRY_LIST, -1, "");
     post(ACCFORT_CHARACTER, 5, "hello");
-    post(AFRT_CELL_END, 0, "");
+    post(AFRT_ENTRY_END, 0, "");
 }
 
 // env: ACCFORT_GPU_OUTPUT=256

@@ -39,7 +39,8 @@ class Option:
         self.may_follow = stem.endswith(" ")
 
 
-def _own(usage: str, meaning: str, **sets: str) -> Option:
+def _driver(usage: str, meaning: str, **sets: str) -> Option:
+    """An option that accfort acts on, and does not pass on to gfortran."""
     return Option(usage, meaning, route="", sets=sets)
 
 
@@ -80,12 +81,16 @@ FOREIGN_WITH_VALUE = frozenset(
 )
 
 _ACTIONS = (
-    _own("-c", "Compile, but do not link", compile="on"),
-    _own("-S", "Write assembly; only for files without directives", assemble="on"),
-    _own("-E", "Preprocess only, with `!@acc` and `!@cuf` lines turned into code", preprocess="on"),
-    _own("-fsyntax-only", "Check the files, and write only their module files", check="on"),
-    _own("-o <file>", "Name the output; `-` is standard output", output="{}"),
-    _own("-x <language>", "The language of the files that follow; `none` goes by suffix", x="{}"),
+    _driver("-c", "Compile, but do not link", compile="on"),
+    _driver("-S", "Write assembly; only for files without directives", assemble="on"),
+    _driver(
+        "-E", "Preprocess only, with `!@acc` and `!@cuf` lines turned into code", preprocess="on"
+    ),
+    _driver("-fsyntax-only", "Check the files, and write only their module files", check="on"),
+    _driver("-o <file>", "Name the output; `-` is standard output", output="{}"),
+    _driver(
+        "-x <language>", "The language of the files that follow; `none` goes by suffix", x="{}"
+    ),
     _shared("-shared", "Link a shared library", shared="on"),
     _shared("-r", "Join objects into one, without the runtime", partial="on"),
     Option("-l <library>", "Link with a library", route="libraries"),
@@ -93,40 +98,44 @@ _ACTIONS = (
     _shared("-v", "Show the commands that are run", verbose="on"),
     _shared("-###", "Show what gfortran alone would run", query="on"),
     _shared("-w", "Print no warnings", quiet="on"),
-    _own("--help", "List these options", help="on"),
-    _own("--version", "Print the versions of accfort and its gfortran", version="on"),
-    _own("--print-link-flags", "Print what a link by a C or C++ compiler needs", link_flags="on"),
+    _driver("--help", "List these options", help="on"),
+    _driver("--version", "Print the versions of accfort and its gfortran", version="on"),
+    _driver(
+        "--print-link-flags", "Print what a link by a C or C++ compiler needs", link_flags="on"
+    ),
 )
 
 _OPENACC = (
-    _own("-acc", "Compile OpenACC directives, as is the default", acc="on"),
-    _own(
+    _driver("-acc", "Compile OpenACC directives, as is the default", acc="on"),
+    _driver(
         "-facc-permissive",
         "Take nvfortran's liberties, each with a warning, as is the default",
         permissive="on",
     ),
-    _own("-fno-acc-permissive", "Hold to the standard's rules instead", permissive="off"),
-    _own(
+    _driver("-fno-acc-permissive", "Hold to the standard's rules instead", permissive="off"),
+    _driver(
         "-acc=<targets>",
         "The code to carry: any of `multicore`, `gpu`, `simt`",
         acc="on",
         targets="{}",
     ),
-    _own(
+    _driver(
         "-gpu=<settings>",
         "`ccXY`, the oldest GPU to build for (`cc70`); `managed`, for allocatables",
         gpu="{}",
     ),
-    _own("-fopenacc", "The same as `-acc`", acc="on"),
-    _own("-noacc", "Treat directives as comments, and leave `_OPENACC` undefined", acc="off"),
-    _own("-fno-openacc", "The same as `-noacc`", acc="off"),
-    _own("-cuda", "Read all sources as CUDA Fortran, as `.cuf` and `.CUF` are", cuda="on"),
-    _own("-fsanitize=acc", "Report stale data, races and missing waits", sanitize="on"),
-    _own("-stdpar", "Make a kernel of each `do concurrent` loop", stdpar="on"),
-    _own("-stdpar=<targets>", "The same, with `-acc=<targets>`", stdpar="{}", targets="{}"),
-    _own("-nostdpar", "Leave `do concurrent` outside regions to gfortran (default)", stdpar="off"),
-    _own("-Minfo[=<topics>]", "Say what happened to each region and loop", remarks="on"),
-    _own(
+    _driver("-fopenacc", "The same as `-acc`", acc="on"),
+    _driver("-noacc", "Treat directives as comments, and leave `_OPENACC` undefined", acc="off"),
+    _driver("-fno-openacc", "The same as `-noacc`", acc="off"),
+    _driver("-cuda", "Read all sources as CUDA Fortran, as `.cuf` and `.CUF` are", cuda="on"),
+    _driver("-fsanitize=acc", "Report stale data, races and missing waits", sanitize="on"),
+    _driver("-stdpar", "Make a kernel of each `do concurrent` loop", stdpar="on"),
+    _driver("-stdpar=<targets>", "The same, with `-acc=<targets>`", stdpar="{}", targets="{}"),
+    _driver(
+        "-nostdpar", "Leave `do concurrent` outside regions to gfortran (default)", stdpar="off"
+    ),
+    _driver("-Minfo[=<topics>]", "Say what happened to each region and loop", remarks="on"),
+    _driver(
         "-emit=<stage>",
         "Stop, and write `acc`, `mapped`, `gpu`, `llvm`, `ptx` or `host`",
         emit="{}",
@@ -215,7 +224,7 @@ _CODE = (
     _shared("-fprotect-parens", "Keep parentheses (default, except at `-Ofast`)", parens="on"),
     _shared("-ffp-contract=<mode>", "`off` forbids fused multiply-add", contract="{}"),
     _shared("-ffpe-trap=<exceptions>", "Stop at these floating-point exceptions", traps="{}"),
-    _own(
+    _driver(
         "-fno-vector-math", "Call only the scalar `exp`, `log`, …, not libmvec's", vector_math="off"
     ),
     _shared("-fwrapv", "Integer overflow wraps around", wrap="on"),

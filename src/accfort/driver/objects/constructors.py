@@ -21,9 +21,11 @@ def compile_constructor(invocation: Invocation, declarations: str, body: str) ->
 def add_constructor(invocation: Invocation, path: str, declarations: str, body: str) -> None:
     if not os.path.isfile(path):  # /dev/null is not
         return
-    own = compile_constructor(invocation, declarations, body)
+    constructor = compile_constructor(invocation, declarations, body)
     joined = invocation.workspace.new_path("started.o")
-    invocation.runner.run([invocation.runtime.setting("linker"), "-r", "-o", joined, path, own])
+    invocation.runner.run(
+        [invocation.runtime.setting("linker"), "-r", "-o", joined, path, constructor]
+    )
     write_output(path, read_bytes(joined))
 
 

@@ -16,11 +16,11 @@ import re
 from collections.abc import Iterable
 
 _NUMBER = r"[ircl]\d+"
-_TOTALS = r"sum|product|m(?:ax|in)val|iall|iany|iparity|m(?:ax|in)loc1_\d+"  # along a dimension
+_REDUCTIONS = r"sum|product|m(?:ax|in)val|iall|iany|iparity|m(?:ax|in)loc1_\d+"  # along a dimension
 _USES = {
     rf"matmul_{_NUMBER}": "wrr",
-    rf"s?(?:{_TOTALS}|m(?:ax|in)loc0_\d+)_{_NUMBER}": "wr",
-    rf"m(?:{_TOTALS})_{_NUMBER}": "wm-M",
+    rf"s?(?:{_REDUCTIONS}|m(?:ax|in)loc0_\d+)_{_NUMBER}": "wr",
+    rf"m(?:{_REDUCTIONS})_{_NUMBER}": "wm-M",
     rf"mm(?:ax|in)loc0_\d+_{_NUMBER}": "wmM",
     rf"(?:all|any|parity|norm2)_{_NUMBER}|count_\d+_l": "wr",
     r"s?findloc[01]_(?:i[1248]|[rc][48])": "wr",

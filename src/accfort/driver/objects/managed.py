@@ -50,7 +50,7 @@ def use_managed_heap(invocation: Invocation, path: str) -> None:
     if suffixes:
         text = _PRELUDE + "".join(f"FORWARD({suffix})\n" for suffix in suffixes)
         source = workspace.new_file("results.c", text.encode())
-        own, joined = workspace.new_path("results.o"), workspace.new_path("managed.o")
-        runner.run([runtime.setting("c_compiler"), "-O1", "-fPIC", "-c", source, "-o", own])
-        runner.run([runtime.setting("linker"), "-r", "-o", joined, path, own])
+        forwarders, joined = workspace.new_path("results.o"), workspace.new_path("managed.o")
+        runner.run([runtime.setting("c_compiler"), "-O1", "-fPIC", "-c", source, "-o", forwarders])
+        runner.run([runtime.setting("linker"), "-r", "-o", joined, path, forwarders])
         write_output(path, read_bytes(joined))

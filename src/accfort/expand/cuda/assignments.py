@@ -117,8 +117,8 @@ def _reallocate(steps: Steps, target: Operand, source: Operand) -> None:
     if target.rank:
         old = steps.temporary(target.type, target.rank, target.location, "allocatable")
         differences = (
-            f"{own[1]} - {own[0]} /= {other[1]} - {other[0]}"
-            for own, other in zip(bounds_of(target), bounds_of(source), strict=True)
+            f"{current[1]} - {current[0]} /= {other[1]} - {other[0]}"
+            for current, other in zip(bounds_of(target), bounds_of(source), strict=True)
         )
         with steps.when(ask("allocated", target.text)):
             move = ask("move_alloc", target.text, old.text)

@@ -79,29 +79,31 @@ class _Call:
     def by_name(self, name: nodes.Name) -> _Pieces:
         scope = self.reads.scope
         symbol = lookup(scope, name.name) or generics.of_module_name(name.name, scope)
-        own = symbol.name.rpartition(":")[2] if symbol else name.name
-        if own == "c_devloc":
-            return self.intrinsic(own, name)
+        original_name = symbol.name.rpartition(":")[2] if symbol else name.name
+        if original_name == "c_devloc":
+            return self.intrinsic(original_name, name)
         if isinstance(symbol, Procedure):
             return self.procedure(symbol)
         if isinstance(symbol, Generic):
             candidates = generics.of_generic(symbol, self.reads)
             if pieces := self.generic(
-                candidates, name.text, bool(symbol.derived) or own in INTRINSICS
+                candidates, name.text, bool(symbol.derived) or original_name in INTRINSICS
             ):
                 return pieces
-            if symbol.derived is None and own not in INTRINSICS:
+            if symbol.derived is None and original_name not in INTRINSICS:
                 return self.as_they_are()
             if symbol.derived and (function := self.constructing_function()):
                 return self.procedure(function)
-            symbol = symbol.derived or IntrinsicProcedure(own)
+            symbol = symbol.derived or IntrinsicProcedure(original_name)
         if isinstance(symbol, DerivedType):
             return self.constructor(symbol)
         is_dummy = isinstance(symbol, Variable) and symbol.has(Attribute.DUMMY)
-        is_listed = own in INTRINSICS or own in _ADDRESS_ONLY
-        is_untyped = self.is_function and symbol is None and scope.implicit_type(own) is None
+        is_listed = original_name in INTRINSICS or original_name in _ADDRESS_ONLY
+        is_untyped = (
+            self.is_function and symbol is None and scope.implicit_type(original_name) is None
+        )
         if isinstance(symbol, IntrinsicProcedure) or is_untyped or (is_listed and not is_dummy):
-            return self.intrinsic(own, name)
+            return self.intrinsic(original_name, name)
         return self.unknown()
 
     def constructing_function(self) -> Procedure | None:
@@ -197,25 +199,27 @@ class _Call:
             pieces.append((item.value.text, passing(item.value)))
         return pieces
 
-    def intrinsic(self, own: str, name: nodes.Name) -> _Pieces:
+    def intrinsic(self, intrinsic: str, name: nodes.Name) -> _Pieces:
         reads, items = self.reads, self.items
-        row = INTRINSICS.get(own)
-        if own in _ADDRESS_ONLY or (row and row.class_ is Class.INQUIRY):
-            return self.inquiry(own)
+        row = INTRINSICS.get(intrinsic)
+        if intrinsic in _ADDRESS_ONLY or (row and row.class_ is Class.INQUIRY):
+            return self.inquiry(intrinsic)
         streams = [item.value for item in items[1:] if item.keyword == "stream"]
         if len(items) == 1 + len(streams) and items[0].keyword in (None, "array"):
             array = items[0].value
-            if function := reductions.function_for(own, array, reads, has_stream=bool(streams)):
+            if function := reductions.function_for(
+                intrinsic, array, reads, has_stream=bool(streams)
+            ):
                 given = [(stream.text, f"{reads.value(stream)} + 0_8") for stream in streams]
                 return [(name.text, function), (array.text, reads.reference(array)), *given]
         if self.is_function:
             return self.values()
-        with reads.barring(f"as an argument of '{own}'"):
+        with reads.barring(f"as an argument of '{intrinsic}'"):
             return self.values()
 
-    def inquiry(self, own: str) -> _Pieces:
+    def inquiry(self, intrinsic: str) -> _Pieces:
         reads, pieces = self.reads, []
-        if own == "move_alloc" and len(self.items) >= 2:
+        if intrinsic == "move_alloc" and len(self.items) >= 2:
             first, second = (item.value for item in self.items[:2])
             if reads.memory(first) != reads.memory(second):
                 raise CompileError(
@@ -224,7 +228,7 @@ class _Call:
                     "give them the same attribute, or assign one to the other",
                 )
         for position, item in enumerate(self.items):
-            is_data = position in _DESIGNATORS.get(own, (0,))
+            is_data = position in _DESIGNATORS.get(intrinsic, (0,))
             if item.keyword:
                 is_data = item.keyword not in ("dim", "kind", "cptr", "shape", "stat")
             passing = reads.reference if is_data else reads.value

@@ -30,38 +30,42 @@ _SHAPE_INQUIRY = re.compile(r"\b(?:size|shape|[lu]bound|(?:c_)?sizeof)\s*(?=\(\s
 
 
 def is_redeclared(variable: Variable) -> bool:
-    is_own = not variable.has(Attribute.DUMMY, Attribute.ALLOCATABLE, Attribute.POINTER)
-    return is_own and variable.cuda in (*data.ON_DEVICE, "managed") and not variable.selector
+    is_local = not variable.has(Attribute.DUMMY, Attribute.ALLOCATABLE, Attribute.POINTER)
+    return is_local and variable.cuda in (*data.ON_DEVICE, "managed") and not variable.selector
 
 
 def redeclare_statics(program: Program, editor: Editor) -> None:
-    """Only for gfortran, since device code and module facts need their true shapes."""
+    """Only for gfortran, since device code and module metadata need their true shapes."""
     for unit in program.units:
         entities = unit.scope.declarations.entities.values() if unit.scope.module else ()
-        symbols = (unit.scope.own_symbol(entity.name) for entity in entities if entity.cuda)
-        if own := {s.name: s for s in symbols if isinstance(s, Variable) and is_redeclared(s)}:
-            redeclare(unit.scope, own, editor)
-            editor.insert_before(unit.end, [f"allocatable :: {', '.join(own)}"])
+        symbols = (unit.scope.local_symbol(entity.name) for entity in entities if entity.cuda)
+        if redeclared := {
+            s.name: s for s in symbols if isinstance(s, Variable) and is_redeclared(s)
+        }:
+            redeclare(unit.scope, redeclared, editor)
+            editor.insert_before(unit.end, [f"allocatable :: {', '.join(redeclared)}"])
 
 
-def redeclare(scope: DeclaringScope, own: Mapping[str, Variable], editor: Editor) -> set[str]:
+def redeclare(
+    scope: DeclaringScope, redeclared: Mapping[str, Variable], editor: Editor
+) -> set[str]:
     """Defers their shapes and drops their values. Gives those that no statement saves.
 
     What the declarations ask of the shape of any redeclared variable is answered here.
     """
-    unsaved = set(own)
+    unsaved = set(redeclared)
     components = (
         pair for definition in scope.specification.types for pair in definition.components
     )
     listed = [(True, *pair) for pair in scope.specification.statements]
     for declares, kind, text in [*listed, *((False, *pair) for pair in components)]:
         pieces = []
-        if declares and own and kind in (Kind.DECLARATION, Kind.ATTRIBUTE):
+        if declares and redeclared and kind in (Kind.DECLARATION, Kind.ATTRIBUTE):
             parts = parts_of(kind, text)
             head = outline(text.string[: parts["entities"].offset - text.offset])
             for item in split(parts["entities"]):
                 entity = _ENTITY.match(item)
-                if entity and (variable := own.get(entity.word("name"))):
+                if entity and (variable := redeclared.get(entity.word("name"))):
                     is_shaped = entity.get("dimensions") or "dimension" in head
                     shape = colons(variable.rank) if is_shaped else ""
                     pieces.append((item, f"{entity['name']}{shape}{entity['length']}"))
@@ -77,7 +81,9 @@ def _add_answers(text: Text, scope: Scope, pieces: list[tuple[Text, str]]) -> No
         rest = text.part(found.end())
         call = text.part(found.start(), found.end() + outline(rest.string).find(")") + 1)
         variable = lookup(scope, found[1].lower())
-        is_replaced = any(0 <= call.offset - own.offset < len(own.string) for own, _ in pieces)
+        is_replaced = any(
+            0 <= call.offset - replaced.offset < len(replaced.string) for replaced, _ in pieces
+        )
         if is_replaced or not isinstance(variable, Variable) or not is_redeclared(variable):
             continue
         value = analyze(call, scope)

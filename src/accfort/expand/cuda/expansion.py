@@ -135,8 +135,8 @@ class _Unit:
         found: dict[Place, dict[str, None]] = {}
         for place in places:
             last = place.last if place.statement.is_directive else place.statement.index
-            own = self.statements[place.statement.index : last + 1]
-            text = " ".join(statement.text.string for statement in own)
+            statements = self.statements[place.statement.index : last + 1]
+            text = " ".join(statement.text.string for statement in statements)
             holder = place.around[-1] if place.kind in DIVIDERS and place.around else place
             holder = next((outer for outer in place.around if outer.kind in MASKED), holder)
             for name, variable in static_variables(text, place.scope).items():

@@ -41,11 +41,11 @@ class Candidate:
 def of_generic(generic: Generic, reads: Reads) -> list[Candidate]:
     additions = reads.steps.additions
     unit = additions.unit
-    own = (unit.outermost.scope.module or "").partition(".")[0]
+    this_module = (unit.outermost.scope.module or "").partition(".")[0]
     found = []
     for specific in generic.specifics:
         alias, module = additions.file.aliases.get((specific, generic.name), (None, None))
-        found.append(Candidate(specific, alias, None if module == own else module))
+        found.append(Candidate(specific, alias, None if module == this_module else module))
     for module, alias in _imported_aliases(reads.scope, generic.name):
         view = unit.file.find_module(module, unit.location, None, before=unit.outermost.node.first)
         if isinstance(holder := view.lookup(alias), Generic):
@@ -174,7 +174,7 @@ class Splitter:
                     opening = ["end interface", f"interface {aliases[word(text)]}"]
                     editor.insert_after(index, [*opening, f"procedure {text}", *reopening])
         start = self.editor.index_of(block.heading)
-        if apart and scope.own_kind == "module":
+        if apart and scope.unit_kind == "module":
             editor.insert_before(start, [f"public :: {', '.join(aliases.values())}"])
         if is_nameless:
             editor.replace(start, "interface", None)
@@ -198,7 +198,7 @@ class Splitter:
         listings = [text for kind, text in definition.bindings if kind is Kind.GENERIC]
         try:
             name = parts_of(Kind.TYPE, definition.heading).word("name")
-            derived = scope.own_symbol(name) if listings else None
+            derived = scope.local_symbol(name) if listings else None
             tables = (
                 [t.bindings for t in kinds.lineage(derived)]
                 if isinstance(derived, DerivedType)
@@ -237,11 +237,11 @@ def _check_operator(name: Text, specifics: list[Procedure], apart: list[Procedur
         dummies = procedure.interface.dummies or ()
         return [(d.type, d.rank) for d in dummies if isinstance(d, Variable)]
 
-    for own in apart:
+    for specific in apart:
         for other in specifics:
-            if other is not own and signature(other) == signature(own):
+            if other is not specific and signature(other) == signature(specific):
                 raise CompileError(
                     name.location,
-                    f"'{name}' cannot choose between '{other.name}' and '{own.name}' by a CUDA "
-                    "attribute; give them a generic name",
+                    f"'{name}' cannot choose between '{other.name}' and '{specific.name}' by a "
+                    "CUDA attribute; give them a generic name",
                 )

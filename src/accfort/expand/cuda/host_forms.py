@@ -54,21 +54,24 @@ def _guard(place: Place, additions: Additions, editor: Editor) -> None:
     if place.kind is Kind.IF_STATEMENT:
         condition = parts_of(place.kind, text)["condition"]
         if not _uses_device_data(None, condition, place, additions):
-            label, own = editor.current(place.statement.index)
-            condition = parts_of(place.kind, Text(own))["condition"]
+            label, current = editor.current(place.statement.index)
+            condition = parts_of(place.kind, Text(current))["condition"]
             editor.replace(place.statement.index, f"if ({condition}) {stop}", label)
             return
     holder = place.around[-1] if place.kind in DIVIDERS and place.around else place
     holder = next((outer for outer in place.around if outer.kind in MASKED), holder)
-    label, own = editor.current(holder.statement.index)
+    label, current = editor.current(holder.statement.index)
     if label is not None and not holder.ends_loop:  # a branch must come to the stop too
-        editor.replace(holder.statement.index, own, None)
+        editor.replace(holder.statement.index, current, None)
     editor.insert_before(holder.statement.index, [stop], None if holder.ends_loop else label)
 
 
 def _uses_device_data(kind: Kind | None, text: Text, place: Place, additions: Additions) -> bool:
     """With no kind, the text is an expression."""
-    if any(own.cuda != "managed" for own in static_variables(text.string, place.scope).values()):
+    if any(
+        variable.cuda != "managed"
+        for variable in static_variables(text.string, place.scope).values()
+    ):
         return True
     reads = calls.reads_for(Steps(place, additions))
     reads.barred = "here"

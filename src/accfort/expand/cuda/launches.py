@@ -29,12 +29,14 @@ def place(editor: Editor, block: SiteBlock, unit: Unit) -> None:
     chevrons = find_chevrons(call)
     assert chevrons is not None
     configuring = block.statements()
-    asked = [fact.text for fact in block.site.host_operands if isinstance(fact, fir.HostValue)]
+    asked = [
+        operand.text for operand in block.site.host_operands if isinstance(operand, fir.HostValue)
+    ]
     for role, item in chevrons.items.items():
         name = f"accfort_{role}"
         if f"{name}(1)" in asked:
-            own = [f"integer(4) :: {name}(3)", f"{name} = transfer({item}, {name})"]
-            configuring = ["block", *own, *configuring, "end block"]
+            copying = [f"integer(4) :: {name}(3)", f"{name} = transfer({item}, {name})"]
+            configuring = ["block", *copying, *configuring, "end block"]
     editor.insert_before(index, [*opening, *configuring], label)
     editor.replace(index, f"{chevrons.before}{chevrons.after}", None)
     editor.insert_after(index, closing)
@@ -54,8 +56,8 @@ def _end_loops_after(editor: Editor, unit: Unit, index: int, label: int) -> None
         taken = {statement.label for statement in statements}
         fresh = next(n for n in range(_LARGEST_LABEL - index % 40000, 0, -1) if n not in taken)
         for start in loops:
-            own, text = editor.current(start)
-            editor.replace(start, _DO_LABEL.sub(rf"\g<1>{fresh}", text), own)
+            do_label, text = editor.current(start)
+            editor.replace(start, _DO_LABEL.sub(rf"\g<1>{fresh}", text), do_label)
         editor.insert_after(index, ["continue"], fresh)
 
 

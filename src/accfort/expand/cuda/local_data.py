@@ -1,4 +1,4 @@
-"""Checks the data that a scope declares, and gives its own variables their memory.
+"""Checks the data that a scope declares, and gives its local variables their memory.
 
 A device or managed variable of a procedure becomes an allocatable, which is allocated on entry.
 gfortran then frees it at the end of the scope, as it would any other.
@@ -43,11 +43,11 @@ def declared_variables(scope: DeclaringScope) -> list[tuple[Entity, Variable]]:
     found = []
     for entity in scope.declarations.entities.values():
         if entity.type_definition and _has_cuda_components(entity.type_definition):
-            derived = scope.own_symbol(entity.name)
+            derived = scope.local_symbol(entity.name)
             assert isinstance(derived, DerivedType)
             for part in derived.components:
                 _check_component(part)
-        elif entity.cuda and isinstance(variable := scope.own_symbol(entity.name), Variable):
+        elif entity.cuda and isinstance(variable := scope.local_symbol(entity.name), Variable):
             if problem := _problem(entity, variable, scope):
                 raise CompileError(variable.location, f"'{variable.name}' {problem}")
             found += [(entity, variable)] if variable.cuda else []
@@ -65,7 +65,11 @@ def types_with_cuda_memory(program: Program) -> tuple[str, ...]:
         for entity in scope.declarations.entities.values()
         if entity.type_definition
     )
-    return tuple(own.name for own in defined if isinstance(own, DerivedType) and _owns_memory(own))
+    return tuple(
+        symbol.name
+        for symbol in defined
+        if isinstance(symbol, DerivedType) and _owns_memory(symbol)
+    )
 
 
 def _owns_memory(derived: DerivedType) -> bool:
@@ -119,17 +123,19 @@ def allocate_on_entry(
     scope: DeclaringScope, place: Place, additions: Additions, editor: Editor
 ) -> list[str]:
     """Gives the lines that are to follow the scope's declarations."""
-    own = [pair for pair in declared_variables(scope) if deferred_shapes.is_redeclared(pair[1])]
+    redeclared = [
+        pair for pair in declared_variables(scope) if deferred_shapes.is_redeclared(pair[1])
+    ]
     reads = calls.reads_for(Steps(replace(place, scope=scope), additions))
     _check_specification(scope, reads)
-    unsaved = deferred_shapes.redeclare(scope, {v.name: v for _, v in own}, editor)
-    if not own:
+    unsaved = deferred_shapes.redeclare(scope, {v.name: v for _, v in redeclared}, editor)
+    if not redeclared:
         return []
-    for entity, variable in own:
+    for entity, variable in redeclared:
         _allocate(entity, variable, reads)
-    saved = [entity.name for entity, _ in own if entity.value and entity.name in unsaved]
+    saved = [entity.name for entity, _ in redeclared if entity.value and entity.name in unsaved]
     return [
-        f"allocatable :: {', '.join(variable.name for _, variable in own)}",
+        f"allocatable :: {', '.join(variable.name for _, variable in redeclared)}",
         *[f"save :: {', '.join(saved)}"] * bool(saved and not scope.declarations.saves_all),
         *reads.steps.opening(),
         "end block",
@@ -150,7 +156,7 @@ def _check_specification(scope: DeclaringScope, reads: Reads) -> None:
                 _check_unread(bound, "in a declaration", reads)
         if entity.type and word(entity.type).startswith("character"):
             given = (entity.type.part(len("character")), entity.length)
-            lengths = (part for own in filter(None, given) for part in _lengths(own))
+            lengths = (part for selector in filter(None, given) for part in _lengths(selector))
             for length in lengths:
                 _check_unread(length, "in a declaration", reads)
     reads.in_specification = False

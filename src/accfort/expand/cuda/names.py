@@ -60,7 +60,9 @@ def _leads_to_cuda(start: DerivedType | None) -> bool:
             seen.add(derived)
             if any(part.cuda for part in derived.components):
                 return True
-            bindings = (b for own in kinds.lineage(derived) for b in own.bindings.values())
+            bindings = (
+                b for ancestor in kinds.lineage(derived) for b in ancestor.bindings.values()
+            )
             if any(b.procedure and _is_concerned(b.procedure) for b in bindings):
                 return True
             pending += (part.type.derived for part in derived.components)

@@ -70,8 +70,8 @@ def private_copies(places: list[Place], additions: Additions) -> dict[Place, lis
     statements = additions.unit.file.structure.statements
     for place, constructs in _constructs_around(places):
         last = place.last if place.statement.is_directive else place.statement.index
-        own = statements[place.statement.index : last + 1] if constructs else []
-        for name in dict.fromkeys(names_in(" ".join(s.text.string for s in own))):
+        covered = statements[place.statement.index : last + 1] if constructs else []
+        for name in dict.fromkeys(names_in(" ".join(s.text.string for s in covered))):
             if (variable := _cuda_variable(place.scope, name)) is None:
                 continue
             copiers = list(_copiers(name, variable, constructs))
@@ -80,7 +80,7 @@ def private_copies(places: list[Place], additions: Additions) -> dict[Place, lis
                 additions.file.copies_privately |= clause != "private"
             if copiers and (holder := _holder(place, copiers[-1][0], constructs)):
                 wanted[holder][name] = variable
-    return {place: _moves(place, own, additions) for place, own in wanted.items()}
+    return {place: _moves(place, variables, additions) for place, variables in wanted.items()}
 
 
 def _constructs_around(places: list[Place]) -> Iterator[tuple[Place, list[_Construct]]]:
@@ -92,27 +92,31 @@ def _constructs_around(places: list[Place]) -> Iterator[tuple[Place, list[_Const
         around = [c for c in around if c not in ended]
         for text, location in directives:
             opening = _OPENING.match(text.removeprefix("end"))
-            own = _Construct(
+            construct = _Construct(
                 opening[0] if opening else "", text, location, place, location == directives[-1][1]
             )
-            for clause, name in own.listed():
+            for clause, name in construct.listed():
                 if clause not in (*_MOVABLE, "shared"):
                     if variable := _cuda_variable(place.scope, name):
                         _check(name, variable, clause, location)
             if not text.startswith("end"):
-                around += [own] * bool(opening)
-            elif ended and ended[-1].kind == own.kind:
+                around += [construct] * bool(opening)
+            elif ended and ended[-1].kind == construct.kind:
                 ended.pop()
-            elif around and around[-1].kind == own.kind and not around[-1].needs_no_end:
+            elif around and around[-1].kind == construct.kind and not around[-1].needs_no_end:
                 around.pop()
         yield place, around
 
 
 def _cuda_variable(scope: Scope, name: str) -> Variable | None:
-    own = lookup(scope, name)
-    if not isinstance(own, Variable) or own.has(Attribute.POINTER) or own.selector:
+    symbol = lookup(scope, name)
+    if not isinstance(symbol, Variable) or symbol.has(Attribute.POINTER) or symbol.selector:
         return None
-    return own if own.cuda in _IN_CUDA_MEMORY or cuda_data.owns_cuda_memory(own.type) else None
+    return (
+        symbol
+        if symbol.cuda in _IN_CUDA_MEMORY or cuda_data.owns_cuda_memory(symbol.type)
+        else None
+    )
 
 
 def _copiers(
@@ -124,7 +128,7 @@ def _copiers(
         if lookup(construct.start.scope, name) is not variable:  # a block inside declares it
             is_shared = False
             continue
-        clauses = [clause for clause, own in construct.listed() if own == name]
+        clauses = [clause for clause, listed in construct.listed() if listed == name]
         clauses = clauses or _DEFAULT.findall(construct.text)
         if not clauses and re.search("parallel|teams", construct.kind):
             clauses = ["shared"]
@@ -169,10 +173,14 @@ def _holder(place: Place, copier: _Construct, constructs: list[_Construct]) -> P
 
 def _moves(place: Place, variables: dict[str, Variable], additions: Additions) -> list[str]:
     steps = Steps(place, additions)
-    for name, own in variables.items():
-        whole = replace(own, attributes=own.attributes | {Attribute.ALLOCATABLE})
-        whole = whole if is_redeclared(own) else own
-        _move(steps, Operand(name, own.type, own.rank, own.location, own.cuda, whole), ())
+    for name, variable in variables.items():
+        whole = replace(variable, attributes=variable.attributes | {Attribute.ALLOCATABLE})
+        whole = whole if is_redeclared(variable) else variable
+        _move(
+            steps,
+            Operand(name, variable.type, variable.rank, variable.location, variable.cuda, whole),
+            (),
+        )
     return [*steps.opening(), "end block"]
 
 

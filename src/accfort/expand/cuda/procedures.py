@@ -53,16 +53,16 @@ def rewrite_procedures(editor: Editor, program: Program) -> None:
                 or (node is unit.node and unit.cuda)
             ):
                 _strip_prefixes(editor, node)
-                procedure = scope.own_procedure
+                procedure = scope.defined_procedure
                 if procedure and procedure.cuda in ("global", "device"):
                     _Stub(editor, scope, indices, is_kernel=procedure.cuda == "global").declare()
         if unit.cuda in ("global", "device"):
             _drop_body(editor, unit)
         elif unit.cuda and not isinstance(unit.scope.lookup("on_device"), Procedure | Generic):
             for index in unit.node.actions:
-                label, own = editor.current(index)
-                if _ON_DEVICE.search(own):
-                    editor.replace(index, _ON_DEVICE.sub(".false.", own), label)
+                label, current = editor.current(index)
+                if _ON_DEVICE.search(current):
+                    editor.replace(index, _ON_DEVICE.sub(".false.", current), label)
 
 
 def _with_interface_bodies(scope: DeclaringScope) -> Iterator[DeclaringScope]:
@@ -117,9 +117,9 @@ class _Stub:
             if mentioned <= needed:
                 break
             needed |= mentioned
-        has_own_warp_size = self.scope.lookup("warpsize") is not None
+        declares_warp_size = self.scope.lookup("warpsize") is not None
         for index, text in texts.items():
-            if not has_own_warp_size:
+            if not declares_warp_size:
                 text = _WARP_SIZE.sub(str(GPU.warp_size), text)
             if text != self.editor.current(index)[1]:
                 self.editor.replace(index, text, None)
@@ -168,11 +168,11 @@ class _Stub:
         bounds = (parts.get("bounds") or common) if parts else None
         if parts is None or bounds is None:
             return text.string
-        own = bounds.string
-        if parts.word("name") in self.dummies and any(map(self.is_unknown, _NAME.findall(own))):
+        shape = bounds.string
+        if parts.word("name") in self.dummies and any(map(self.is_unknown, _NAME.findall(shape))):
             rank = len(split(bounds))
-            own = ",".join([":"] * rank if own.endswith(":") else [*["1"] * (rank - 1), "*"])
-        return f"{parts['name']}({own}){parts['rest']}"
+            shape = ",".join([":"] * rank if shape.endswith(":") else [*["1"] * (rank - 1), "*"])
+        return f"{parts['name']}({shape}){parts['rest']}"
 
     def is_unknown(self, name: str) -> bool:
         """To the stub. A kernel's would evaluate its bounds, which may lie on the device."""

@@ -12,9 +12,9 @@ from accfort.fortran.syntax.nodes import Node
 
 # Each one's value for no elements, and how it takes in one more.
 _RULES = {
-    "sum": ("0", "total + {}"),
-    "maxval": ("-huge(total)", "max(total, {})"),
-    "minval": ("huge(total)", "min(total, {})"),
+    "sum": ("0", "accumulator + {}"),
+    "maxval": ("-huge(accumulator)", "max(accumulator, {})"),
+    "minval": ("huge(accumulator)", "min(accumulator, {})"),
 }
 _LARGEST_KIND = 8
 _SHARED_LOOPS = 3
@@ -52,15 +52,15 @@ def function_for(intrinsic: str, array: Node, reads: Reads, *, has_stream: bool)
     additions.specifications[name] = ["interface", *heading, "end function", "end interface"]
     additions.file.procedures[name] = [
         *heading,
-        f"{spec} :: total",
+        f"{spec} :: accumulator",
         *(f"integer(8) :: i{n}, n{n}" for n in numbers),
         *(f"n{n} = size(array, {n}, 8)" for n in numbers),
-        f"total = {start}",
+        f"accumulator = {start}",
         f"!$cuf kernel do({min(rank, _SHARED_LOOPS)}) <<<*, *{', stream=stream' * has_stream}>>>",
         *(f"do i{n} = 1, n{n}" for n in reversed(numbers)),
-        "total = " + update.format(f"array({', '.join(f'i{n}' for n in numbers)})"),
+        "accumulator = " + update.format(f"array({', '.join(f'i{n}' for n in numbers)})"),
         *["end do"] * rank,
-        f"{name} = total",
+        f"{name} = accumulator",
         "end function",
     ]
     return name

@@ -69,12 +69,12 @@ def expand(place: Place, additions: Additions, editor: Editor, first: Iterable[s
             "this statement moves device data, so it cannot open or end a construct as well; "
             "split it in two",
         )
-    own, closing = text or "continue", [line for lines in reversed(steps.pending) for line in lines]
+    closing = [line for lines in reversed(steps.pending) for line in lines]
     steps.add(*closing)  # so that the block knows the intrinsics that they call
     lines = steps.opening()
     count = len(lines) - len(closing)
     editor.insert_before(statement.index, lines[:count], statement.label)
-    editor.replace(statement.index, own, None)
+    editor.replace(statement.index, text or "continue", None)
     additions.enclosed.update(range(statement.index, place.last + 1))
     additions.closings.append((place.last, [*lines[count:], "end block"]))
 

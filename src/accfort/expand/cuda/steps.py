@@ -94,8 +94,10 @@ class Steps:
         spec = self.additions.type_spec(type, self.scope, location)
         attributes += ("device" if memory == "constant" else memory,) if memory else ()
         self.declarations.append(f"{', '.join([spec, *attributes])} :: {name}{colons(rank)}")
-        own = frozenset({Attribute.ALLOCATABLE} if "allocatable" in attributes else ())
-        return Operand(name, type, rank, location, memory, Variable(name, type, attributes=own))
+        declared = frozenset({Attribute.ALLOCATABLE} if "allocatable" in attributes else ())
+        return Operand(
+            name, type, rank, location, memory, Variable(name, type, attributes=declared)
+        )
 
     def name(self, operand: Operand) -> tuple[Operand, list[str]]:
         """A site takes a whole variable, and evaluates it often. Also gives the closing lines."""

@@ -70,7 +70,11 @@ def mark_variable(variable: Variable, metadata: Mapping[tuple[str, str], str]) -
 def static_bounds(variable: Variable) -> list[int]:
     """Lower and upper, for each dimension in turn."""
     dimensions = variable.shape.dimensions if variable.shape else ()
-    bounds = [integer_value(bound) for own in dimensions for bound in (own.lower, own.upper)]
+    bounds = [
+        integer_value(bound)
+        for dimension in dimensions
+        for bound in (dimension.lower, dimension.upper)
+    ]
     if None in bounds:
         raise CompileError(variable.location, f"the bounds of '{variable.name}' must be constants")
     return [bound or 0 for bound in bounds]
@@ -129,7 +133,7 @@ def check_on_host(expr: Expr) -> None:
                     "assign it to a host variable first",
                 )
             case Expr() as part if not isinstance(part, Constant):
-                pending += (getattr(part, own.name) for own in fields(part))
+                pending += (getattr(part, field.name) for field in fields(part))
             case tuple() as items:
                 pending += items
 

@@ -8,7 +8,7 @@ A row gives names, a signature, and what they do. A dummy is `[&]keyword[?]:type
            several, with `|`: the first such argument picks one, which `T` then stands for
            p: a logical, or an integer that is true unless zero
 
-lower/intrinsics/cuda.py has a function for each action.
+lower/intrinsics/cuda/ has a function for each action.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ def module_metadata(scope: DeclaringScope) -> _Metadata:
         if name.startswith(data.ALIAS_PREFIX):
             yield (module, name), "generic"
     for entity in scope.declarations.entities.values():
-        variable = scope.own_symbol(entity.name) if entity.cuda else None
+        variable = scope.local_symbol(entity.name) if entity.cuda else None
         if isinstance(variable, Variable) and variable.cuda:
             yield (module, entity.name), variable.cuda
             if data.is_static(variable):

@@ -80,11 +80,11 @@ def parse_directive(text: Text) -> DirectiveSyntax:
         _check_end(directive, text.part(head.end()))
         return directive
     position = head.end()
-    own = _clauses_of(rule.name).get(rule.name)
-    if own and own.is_argument:
+    namesake = _clauses_of(rule.name).get(rule.name)
+    if namesake and namesake.is_argument:
         arguments, position = _arguments_at(text, shape, position)
-        if arguments is not None or not own.optional:
-            directive.clauses.append(read_clause(own, text.location, arguments))
+        if arguments is not None or not namesake.optional:
+            directive.clauses.append(read_clause(namesake, text.location, arguments))
     while (position := _skip_gap(shape, position)) < len(shape):
         position = _read_clauses(directive, text, shape, position)
     _check_clauses(directive)

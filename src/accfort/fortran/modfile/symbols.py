@@ -261,7 +261,7 @@ class SymbolReader:
         variable.equivalence = self._equivalences.get(record.number)
         variable.common = self._commons.get(record.number) if _in_common(record) else None
         if variable.equivalence:
-            tied = (n for n, own in self._equivalences.items() if own == variable.equivalence)
+            tied = (n for n, group in self._equivalences.items() if group == variable.equivalence)
             variable.overlays = next(filter(None, map(self._commons.get, tied)), None)
         if record.cray_pointer:
             pointer = self.symbol(record.cray_pointer)

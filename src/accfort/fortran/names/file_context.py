@@ -87,8 +87,10 @@ class SourceModule:
 
     @cached_property
     def all_names(self) -> list[str]:
-        own = self.scope.declarations
-        return list(dict.fromkeys((*own.entities, *own.generics, *self.scope.uses.names())))
+        declared = self.scope.declarations
+        return list(
+            dict.fromkeys((*declared.entities, *declared.generics, *self.scope.uses.names()))
+        )
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -102,7 +104,7 @@ class SourceModule:
             if entity.declare is not None and Attribute.PARAMETER not in entity.attributes:
                 metadata.declares[scope.qualifier, entity.name] = entity.declare
             if entity.definition or entity.interface_body or entity.is_external:
-                symbol = scope.own_symbol(entity.name)
+                symbol = scope.local_symbol(entity.name)
                 procedures += [symbol] if isinstance(symbol, Procedure) else []
         for procedure in procedures:
             if procedure.routine is not None:

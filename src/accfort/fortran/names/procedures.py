@@ -66,15 +66,15 @@ def _interface(scope: DeclaringScope, heading: Heading) -> Interface:
     assert scope.node is not None
     dummies = []
     for text in heading.dummies:
-        dummy = None if text.string == "*" else scope.own_symbol(word(text))
+        dummy = None if text.string == "*" else scope.local_symbol(word(text))
         if not isinstance(dummy, Variable | Procedure):
             raise CompileError(
                 text.location, "alternate returns are not supported here; return a status instead"
             )
         dummies.append(dummy)
     result = None
-    if scope.own_kind == "function":
-        symbol = scope.own_symbol(heading.result or heading.name)
+    if scope.unit_kind == "function":
+        symbol = scope.local_symbol(heading.result or heading.name)
         if not isinstance(symbol, Variable):
             raise CompileError(
                 heading.text.location,
@@ -94,7 +94,7 @@ def _separate_interface(scope: DeclaringScope, heading: Heading) -> Procedure:
     found: Symbol | None = None
     if host := scope.host:
         body = host.declarations.entities[heading.name].interface_body
-        found = host.inner_scope(body).own_procedure if body else host.host_symbol(heading.name)
+        found = host.inner_scope(body).defined_procedure if body else host.host_symbol(heading.name)
     if isinstance(found, Generic):
         found = next((p for p in found.specifics if p.name == heading.name), None)
     if not isinstance(found, Procedure):
@@ -117,8 +117,8 @@ def _adopted(scope: DeclaringScope, declared: Procedure) -> Interface:
 
 
 def separate_entities(scope: DeclaringScope) -> dict[str, Symbol]:
-    assert scope.own_procedure is not None
-    interface = scope.own_procedure.interface
+    assert scope.defined_procedure is not None
+    interface = scope.defined_procedure.interface
     return {e.name: e for e in (*(interface.dummies or ()), interface.result) if e is not None}
 
 
@@ -126,7 +126,7 @@ def declared_procedure(scope: DeclaringScope, entity: Entity) -> Procedure:
     if entity.definition is not None and entity.entry is not None:
         return defined_procedure(scope.inner_scope(entity.definition), entity.entry)
     if node := entity.definition or entity.interface_body:
-        procedure = scope.inner_scope(node).own_procedure
+        procedure = scope.inner_scope(node).defined_procedure
         assert procedure is not None
         return procedure
     procedure = Procedure(entity.name, lambda: _declared_interface(scope, entity), entity.location)

@@ -196,8 +196,10 @@ class Resolver:
 
     def _name(self, node: syntax.Name) -> Expr:
         symbol = self.scope.lookup(node.name)
-        if symbol is None and (own := intrinsics.predefined(node.name, self.scope, node.text)):
-            return own
+        if symbol is None and (
+            predefined := intrinsics.predefined(node.name, self.scope, node.text)
+        ):
+            return predefined
         symbol = symbol or self.scope.variable(node.name, node.text.location)
         if isinstance(symbol, Variable):
             index = self.expansion.indices.get(symbol)
@@ -332,8 +334,8 @@ class Resolver:
     ) -> Expr:
         call = None
         if self._has_cuda_intrinsics:  # a specific for the host may take the same arguments
-            own = [specific for specific in generic.specifics if specific.routine]
-            call = calls.call_generic(replace(generic, specifics=own), actuals, text)
+            for_device = [specific for specific in generic.specifics if specific.routine]
+            call = calls.call_generic(replace(generic, specifics=for_device), actuals, text)
         call = call or calls.call_generic(generic, actuals, text)
         if call is not None:
             return call

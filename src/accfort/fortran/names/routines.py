@@ -63,9 +63,9 @@ def _gang_dimension(level: ClauseSyntax, scope: Scope) -> int:
 def _targets(directive: DirectiveSyntax, scope: DeclaringScope) -> list[Procedure]:
     argument = directive.find("routine")
     name = argument.words[0] if argument else None
-    own = scope.own_procedure
-    if own is not None and name in (None, own.name):
-        return [own]
+    enclosing = scope.defined_procedure
+    if enclosing is not None and name in (None, enclosing.name):
+        return [enclosing]
     if name is None:
         raise CompileError(
             directive.location,

@@ -180,7 +180,7 @@ class DeclaringScope(LexicalScope):
         self.specification = specification
         self.node = node
         self.settled_constants: set[str] = set()
-        self._own: dict[str, Symbol] = {}
+        self._local_symbols: dict[str, Symbol] = {}
         self._unfinished: set[str] = set()
         self._implicit: dict[str, Variable] = {}
         self._externals: dict[str, Procedure] = {}
@@ -201,7 +201,7 @@ class DeclaringScope(LexicalScope):
         return Uses(self.specification.statements, find)
 
     @cached_property
-    def own_procedure(self) -> Procedure | None:
+    def defined_procedure(self) -> Procedure | None:
         """The procedure that this is the scope of."""
         is_procedure = self.node is not None and self.node.heading.is_procedure
         return procedures.defined_procedure(self) if is_procedure else None
@@ -245,7 +245,7 @@ class DeclaringScope(LexicalScope):
         entity = self.declarations.entities.get(name)
         specifics = self.declarations.generics.get(name)
         is_declared = entity is not None and entity.is_declared
-        local = self.own_symbol(name) if is_declared else None
+        local = self.local_symbol(name) if is_declared else None
         if specifics is not None:
             generic = Generic(name, [self.specific(text) for text in specifics])
             local = merged(generic, local)
@@ -258,23 +258,23 @@ class DeclaringScope(LexicalScope):
         if name in self._statement_functions and not _is_assignable(local):
             return procedures.statement_function(self, self._statement_functions[name])
         if local is None and entity is not None:
-            return self.own_symbol(name)
+            return self.local_symbol(name)
         if local is None and name == "dim3" and self.dialect.cuda and self.is_device_code:
             return DIM3
         return local
 
-    def own_symbol(self, name: str) -> Symbol:
+    def local_symbol(self, name: str) -> Symbol:
         """The symbol for one of this scope's entities, whatever generic shares its name."""
-        if name not in self._own:
+        if name not in self._local_symbols:
             entity = self.declarations.entities[name]
             if name in self._unfinished:
                 raise CompileError(entity.location, f"'{name}' is defined in terms of itself")
             self._unfinished.add(name)
             try:
-                self._own[name] = self._symbol_for(entity)
+                self._local_symbols[name] = self._symbol_for(entity)
             finally:
                 self._unfinished.discard(name)
-        return self._own[name]
+        return self._local_symbols[name]
 
     def _symbol_for(self, entity: Entity) -> Symbol:
         if entity.type_definition is not None:
@@ -289,7 +289,7 @@ class DeclaringScope(LexicalScope):
         """The procedure that an interface, a binding or `procedure(...)` names."""
         name = leading_name(text)
         entity = self.declarations.entities.get(name)
-        symbol = self.own_symbol(name) if entity and entity.is_declared else None
+        symbol = self.local_symbol(name) if entity and entity.is_declared else None
         symbol = symbol or self.uses.lookup(name) or self.host_symbol(name)
         if isinstance(symbol, Generic):
             symbol = next((p for p in symbol.specifics if p.name == name), None)
@@ -299,15 +299,15 @@ class DeclaringScope(LexicalScope):
 
     def _given_by_heading(self, name: str) -> Symbol | None:
         """An external procedure's own name, or a dummy that only the interface declares."""
-        if self.node is None or self.own_kind not in ("subroutine", "function", SEPARATE):
+        if self.node is None or self.unit_kind not in ("subroutine", "function", SEPARATE):
             return None
-        if self.own_kind == SEPARATE:
+        if self.unit_kind == SEPARATE:
             return procedures.separate_entities(self).get(name)
         is_external = self.parent is None or self.node.is_interface_body
-        return self.own_procedure if is_external and name == self.node.heading.name else None
+        return self.defined_procedure if is_external and name == self.node.heading.name else None
 
     @property
-    def own_kind(self) -> str:
+    def unit_kind(self) -> str:
         return self.node.heading.kind if self.node else "block"
 
     def host_symbol(self, name: str) -> Symbol | None:

@@ -184,7 +184,7 @@ def _settle_constants(scope: DeclaringScope, entity: Entity) -> None:
             done = path.pop()[0]
             # An error shows again if the value turns out to be needed.
             with suppress(CompileError):
-                if path and isinstance(symbol := scope.own_symbol(done.name), Variable):
+                if path and isinstance(symbol := scope.local_symbol(done.name), Variable):
                     _ = symbol.initial
         elif name in entities and name not in settled:
             settled.add(name)
@@ -209,7 +209,7 @@ def common_block(scope: DeclaringScope, name: str) -> CommonBlock:
     common = scope.declarations.commons[name]
 
     def members() -> list[Variable]:
-        return [m for m in map(scope.own_symbol, common.members) if isinstance(m, Variable)]
+        return [m for m in map(scope.local_symbol, common.members) if isinstance(m, Variable)]
 
     return CommonBlock(name, members, bind_name(common.bind, name, scope))
 

@@ -85,8 +85,8 @@ def known_extents(expr: Expr) -> Known:
         operands = _same_shaped(item)
         if operands is not None:
             pending.extend(o for o in operands if o is not None and o.rank)
-        elif len(own := _own_extents(item)) == expr.rank:
-            extents = tuple(a if b is None else b for a, b in zip(extents, own, strict=True))
+        elif len(known := _direct_extents(item)) == expr.rank:
+            extents = tuple(a if b is None else b for a, b in zip(extents, known, strict=True))
     return extents
 
 
@@ -112,7 +112,7 @@ def _same_shaped(expr: Expr) -> tuple[Expr | None, ...] | None:
     return None
 
 
-def _own_extents(expr: Expr) -> Known:
+def _direct_extents(expr: Expr) -> Known:
     match expr:
         case Constant():
             return expr.extents
@@ -152,7 +152,7 @@ def _trips(first: int | None, last: int | None, step: Expr | None) -> int | None
 
 def item_count(items: tuple[Expr | ImpliedDo, ...]) -> int | None:
     """How many elements the items of an array constructor make."""
-    total = 0
+    count = 0
     for item in items:
         if isinstance(item, ImpliedDo):
             trips = _trips(integer_value(item.first), integer_value(item.last), item.step)
@@ -161,8 +161,8 @@ def item_count(items: tuple[Expr | ImpliedDo, ...]) -> int | None:
             factors = constant_extents(item)
         if factors is None:
             return None
-        total += math.prod(factors)
-    return total
+        count += math.prod(factors)
+    return count
 
 
 # ---- Intrinsics with an array result that are not elemental

@@ -52,7 +52,7 @@ class ScopingUnit(ABC):
 
     @property
     def procedure(self) -> Procedure | None:
-        return self.scope.own_procedure
+        return self.scope.defined_procedure
 
     @property
     def is_pure(self) -> bool:
@@ -66,8 +66,10 @@ class ScopingUnit(ABC):
         if not self.file.dialect.cuda:
             return None
         heading = self.node.heading
-        own = self.procedure.cuda if heading.kind == SEPARATE and self.procedure else None
-        return own or procedures.kind_of(heading) or (self.host.cuda if self.host else None)
+        of_interface = self.procedure.cuda if heading.kind == SEPARATE and self.procedure else None
+        return (
+            of_interface or procedures.kind_of(heading) or (self.host.cuda if self.host else None)
+        )
 
     @property
     def is_device_code(self) -> bool:

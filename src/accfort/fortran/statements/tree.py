@@ -135,7 +135,7 @@ class Forall(Statement):
 
 @dataclass(eq=False)
 class Block(Statement):
-    """The block's own variables have `scope` as their scope."""
+    """The block's local variables have `scope` as their scope."""
 
     scope: Scope
     body: list[Statement]

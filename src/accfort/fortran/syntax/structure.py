@@ -151,7 +151,7 @@ class Structure:
         return self._subprogram(node, depth)
 
     def _subprogram(self, node: Subprogram, depth: int) -> Subprogram:
-        self._own_statements(node, depth)
+        self._unit_statements(node, depth)
         if self.kinds[node.end] is Kind.CONTAINS:
             self._contained_procedures(node, depth)
         for index in node.actions:
@@ -159,7 +159,7 @@ class Structure:
                 raise self._misplaced(index)
         return node
 
-    def _own_statements(self, node: Subprogram, depth: int) -> None:
+    def _unit_statements(self, node: Subprogram, depth: int) -> None:
         parts = [node.specification]
         while True:
             statement = self._take(node.heading.text, node.heading.kind)

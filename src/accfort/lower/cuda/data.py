@@ -48,7 +48,7 @@ def lower_unit(file: File, unit: Unit) -> None:
 
 def _register_globals(file: File, unit: Unit) -> None:
     for entity in unit.scope.declarations.entities.values():
-        variable = unit.scope.own_symbol(entity.name) if entity.cuda else None
+        variable = unit.scope.local_symbol(entity.name) if entity.cuda else None
         if isinstance(variable, Variable) and variable.cuda not in (None, "pinned"):
             if is_threadprivate(file, variable):
                 _check_threadprivate(variable)

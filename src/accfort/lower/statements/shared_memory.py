@@ -62,7 +62,7 @@ def _dynamic_arrays(variable: Variable) -> list[Variable]:
     names = [
         name for name, entity in scope.declarations.entities.items() if entity.cuda == "shared"
     ]
-    found = (symbol for symbol in map(scope.own_symbol, names) if isinstance(symbol, Variable))
+    found = (symbol for symbol in map(scope.local_symbol, names) if isinstance(symbol, Variable))
     arrays = [v for v in found if _is_dynamic(v) and not v.has(Attribute.DUMMY)]
     return sorted(arrays, key=lambda v: (signatures.is_assumed_size(v), v.location))
 

@@ -203,7 +203,7 @@ void afrt_map_cuda_variable(afrt_device *, accfort_global *);
 void afrt_refresh_cuda_variables(afrt_device *);
 void afrt_reset_cuda_variables(afrt_device *);
 /* Without the lock: moves an address in a block to the current device's copy of that variable. */
-void afrt_use_own_copy(const accfort_place *, char **start, afrt_cuda_block *);
+void afrt_use_local_copy(const accfort_place *, char **start, afrt_cuda_block *);
 
 #pragma GCC visibility pop
 #endif

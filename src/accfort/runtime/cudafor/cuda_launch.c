@@ -41,7 +41,7 @@ void accfort_cuda_begin(accfort_directive *directive, int64_t stream) {
         uint64_t flags = map->clause->flags;
         afrt_cuda_block block;
         if (flags & ACCFORT_DEVPTR && afrt_variable_users > 1 && afrt_find_block(map->base, &block))
-            afrt_use_own_copy(directive->place, &map->device, &block);
+            afrt_use_local_copy(directive->place, &map->device, &block);
         is_awaited |= flags & ACCFORT_FROM && !(flags & ACCFORT_UNMODIFIED);
         /* The host may change its data once the loop is launched, and only a little is captured. */
         is_awaited |= flags & ACCFORT_TO && !(flags & ACCFORT_MANAGED_DEVPTR) &&

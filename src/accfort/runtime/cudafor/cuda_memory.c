@@ -239,11 +239,12 @@ void accfort_cuda_adopt(const accfort_place *place, void **base, int64_t bytes, 
     static pthread_mutex_t adopting = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&adopting);
     afrt_cuda_block block;
-    void *host = *base, *own;
+    void *host = *base, *adopted;
     if (host && !afrt_find_block(host, &block) && !afrt_was_reset(host)) {
-        accfort_cuda_allocate(place, &own, bytes, memory);
-        accfort_cuda_transfer(place, own, host, ACCFORT_CUDA_TO_DEVICE, bytes, 0, NULL, NULL, NULL);
-        *base = own;
+        accfort_cuda_allocate(place, &adopted, bytes, memory);
+        accfort_cuda_transfer(place, adopted, host, ACCFORT_CUDA_TO_DEVICE, bytes, 0, NULL, NULL,
+                              NULL);
+        *base = adopted;
         free(host);
     }
     pthread_mutex_unlock(&adopting);

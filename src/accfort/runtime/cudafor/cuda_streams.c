@@ -92,15 +92,15 @@ static int adopt(afrt_device *device, uintptr_t handle, afrt_cuda_stream **adopt
 }
 
 /* A thread has one for each device that it uses, and they outlive it. */
-static int own_stream(afrt_device *device, int64_t *handle) {
-    typedef struct own {
-        struct own *next;
+static int per_thread_stream(afrt_device *device, int64_t *handle) {
+    typedef struct stream_entry {
+        struct stream_entry *next;
         afrt_device *device;
         int64_t handle;
         pthread_t thread;
-    } own;
-    static own *_Atomic all;
-    own *o = all;
+    } stream_entry;
+    static stream_entry *_Atomic all;
+    stream_entry *o = all;
     while (o && (o->device != device || !pthread_equal(o->thread, pthread_self()))) o = o->next;
     if (o) {
         *handle = o->handle;
@@ -109,7 +109,7 @@ static int own_stream(afrt_device *device, int64_t *handle) {
     int code = afrt_create_stream(device, 0, 0, handle);
     if (code) return code;
     o = afrt_allocate(sizeof *o);
-    *o = (own){all, device, *handle, pthread_self()};
+    *o = (stream_entry){all, device, *handle, pthread_self()};
     while (!atomic_compare_exchange_weak(&all, &o->next, o)) continue;
     return 0;
 }
@@ -119,7 +119,7 @@ int afrt_find_stream(afrt_device *current, int64_t handle, afrt_cuda_stream *fou
         *found = (afrt_cuda_stream){.device = current, .queue = AFRT_DEFAULT_STREAM};
         return 0;
     }
-    int code = handle == PER_THREAD ? own_stream(current, &handle) : 0;
+    int code = handle == PER_THREAD ? per_thread_stream(current, &handle) : 0;
     if (code) return code;
     pthread_mutex_lock(&lock);
     afrt_cuda_stream *stream = (afrt_cuda_stream *)afrt_tree_at(&streams, (uintptr_t)handle);

@@ -247,7 +247,7 @@ void accfort_cuda_transfer(const accfort_place *place, void *to, const void *fro
                                   "it, and allocate it again", side == TO ? "target" : "source");
             continue;
         }
-        afrt_use_own_copy(place, &p.start[side], &blocks[side]);
+        afrt_use_local_copy(place, &p.start[side], &blocks[side]);
         uintptr_t low, high;
         find_span(&p, side, &low, &high);
         if (blocks[side].memory != AFRT_REGISTERED &&

@@ -123,7 +123,7 @@ void *accfort_cuda_variable(accfort_global *global) {
 
 /* All host threads find a module variable through one descriptor, which another may just have set
  * for its own device. */
-void afrt_use_own_copy(const accfort_place *place, char **start, afrt_cuda_block *block) {
+void afrt_use_local_copy(const accfort_place *place, char **start, afrt_cuda_block *block) {
     if (!block->variable || afrt_variable_users < 2) return;
     if (block->memory != ACCFORT_CUDA_DEVICE || block->device == afrt_cuda_device(place)) return;
     size_t offset = (uintptr_t)*start - block->node.start;

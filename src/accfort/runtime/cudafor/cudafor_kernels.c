@@ -76,11 +76,11 @@ CUDAFOR(best_block_size, cudaOccupancyMaxPotentialBlockSize,
     USE_KERNEL;
     int64_t shared = AFRT_VALUE_OR(dynamicsmemsize, 0), limit = AFRT_VALUE_OR(blocksizelimit, 0);
     if (shared < 0 || limit < 0) return AFRT_INVALID_VALUE;
-    afrt_kernel_attributes facts;
+    afrt_kernel_attributes attributes;
     int processors, best_threads = 0, best_blocks = 0;
-    TRY(cuda->describe(device, kernel, &facts));
+    TRY(cuda->describe(device, kernel, &attributes));
     TRY(cuda->attribute(device, AFRT_MULTIPROCESSOR_COUNT, &processors));
-    int threads = limit && limit < facts.most_threads ? (int)limit : facts.most_threads;
+    int threads = limit && limit < attributes.most_threads ? (int)limit : attributes.most_threads;
     for (; threads; threads = (threads - 1) / AFRT_WARP_SIZE * AFRT_WARP_SIZE) {
         int blocks;
         TRY(cuda->occupancy(device, kernel, threads, (size_t)shared, &blocks));

@@ -95,8 +95,9 @@ CUDAFOR(set_stream_of, cudaforSetDefaultStream, (argument devptr, argument strea
 
 AFRT_PROCEDURE(int64_t, cudafor_get_default_stream, (argument devptr)) {
     afrt_cuda_block block;
-    bool has_own = devptr && afrt_find_block(afrt_operand_of(devptr).start, &block) && block.stream;
-    return has_own ? block.stream : afrt_thread_stream;
+    bool has_stream =
+        devptr && afrt_find_block(afrt_operand_of(devptr).start, &block) && block.stream;
+    return has_stream ? block.stream : afrt_thread_stream;
 }
 
 /* ---- Events ---- */

@@ -133,7 +133,7 @@ void afrt_enter_region(const afrt_action *action, accfort_map *maps, size_t coun
     for (size_t i = 0; i < count; i++) {
         const use *u = &action->thread->uses[first + i];
         if (u->flags & ACCFORT_MEMBERS && u->mapping)
-            afrt_find_own_members(&members, action->device, &maps[i], u->mapping);
+            afrt_find_clause_members(&members, action->device, &maps[i], u->mapping);
     }
     while (members.count) members = enter_members(action, members);
     for (size_t i = 0; i < count; i++) {

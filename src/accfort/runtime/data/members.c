@@ -71,7 +71,7 @@ typedef struct afrt_settled {
     const accfort_member *table;
 } settled;
 
-void afrt_find_own_members(afrt_members *found, afrt_device *device, const accfort_map *map,
+void afrt_find_clause_members(afrt_members *found, afrt_device *device, const accfort_map *map,
                            afrt_mapping *mapping) {
     const accfort_member *table = ((const accfort_deep_clause *)map->clause)->members;
     for (const settled *s = mapping->settled; s; s = s->next)

@@ -24,7 +24,7 @@ typedef struct {
 void afrt_find_members(afrt_members *, afrt_device *, const accfort_map *,
                        const accfort_member *table, int64_t first);
 /* The same for a map with ACCFORT_MEMBERS. If all are attached, its mapping remembers that. */
-void afrt_find_own_members(afrt_members *, afrt_device *, const accfort_map *, afrt_mapping *);
+void afrt_find_clause_members(afrt_members *, afrt_device *, const accfort_map *, afrt_mapping *);
 void afrt_unsettle_members(afrt_mapping *);
 /* Several pointers may lead to one record. */
 void afrt_drop_repeated_members(afrt_members *);

@@ -209,7 +209,7 @@ typedef struct {
     int64_t rank;
     int64_t chunk;  /* how many iterations a gang takes in its turn, or one of the above */
     int64_t widest; /* the most of the innermost loop that a piece may have */
-    int64_t total, position, end, gap;
+    int64_t iterations, position, end, gap;
     accfort_axis axes[]; /* outermost first */
 } accfort_walk;
 
@@ -360,7 +360,7 @@ typedef struct accfort_check_site {
     /* The elements that targets/llvm/checks.py may deal with in line, for the rest of a launch. */
     uint64_t start, count;
     uint8_t *holders;
-    struct afrt_cell *cells; /* NULL if reads need no stamp */
+    struct afrt_access_record *records; /* NULL if reads need no stamp */
     uint64_t to_host, author;
     /* The addresses at which an input needs no check at all, and how far past them one is worth a
      * call, since the run may go on. */

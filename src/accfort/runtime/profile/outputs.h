@@ -8,7 +8,7 @@
 #include <stdio.h>
 #pragma GCC visibility push(hidden)
 
-/* ---- profile_table.c ---- */
+/* ---- table.c ---- */
 
 /* In place of a line: the name of a range, or one that is only kept. */
 enum { AFRT_RANGE_NAME = -1, AFRT_OTHER_NAME = -2 };
@@ -39,7 +39,7 @@ void afrt_close_trace(void);
 /* For a forked child, which must not write what its parent has yet to. */
 void afrt_abandon_trace(void);
 
-/* ---- profile_notify.c ---- */
+/* ---- notify.c ---- */
 
 enum {
     AFRT_NOTIFY_LAUNCHES = 1,

@@ -61,8 +61,8 @@ void afrt_start_watching(void) {
 
 static int thread_number(void) {
     static atomic_int last;
-    static _Thread_local int own;
-    return own ? own : (own = ++last);
+    static _Thread_local int number;
+    return number ? number : (number = ++last);
 }
 
 static afrt_notice notice(int bit, const char *verb, const char *noun, const afrt_device *device,

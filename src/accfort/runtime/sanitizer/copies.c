@@ -63,17 +63,18 @@ static void check_order(const copy *c, afrt_shadow *shadow, size_t start, size_t
     if (is_settled && c->queue == AFRT_SYNC) return;
     shadow->has_stamps = true;
     for (size_t at = start; at < start + bytes; at += shadow->element) {
-        afrt_cell *cell = &shadow->cells[at >> shadow->shift];
-        afrt_stamp earlier = afrt_is_settled(cell->write) && writes ? cell->read : cell->write;
+        afrt_access_record *record = &shadow->records[at >> shadow->shift];
+        afrt_stamp earlier =
+            afrt_is_settled(record->write) && writes ? record->read : record->write;
         if (!is_settled && !afrt_is_settled(earlier) && earlier < afrt_time.loops[0].began) {
             afrt_report_unfinished(c->where, "this copy", writes, afrt_name_at(shadow, at).text,
-                                   earlier, earlier == cell->write);
+                                   earlier, earlier == record->write);
             is_settled = true; /* once is enough */
         }
         if (writes)
-            cell->write = c->stamp;
-        else if (afrt_is_settled(cell->read))
-            cell->read = c->stamp;
+            record->write = c->stamp;
+        else if (afrt_is_settled(record->read))
+            record->read = c->stamp;
     }
 }
 
@@ -116,7 +117,7 @@ static void reconcile(const copy *c, afrt_window *window, size_t start, size_t b
            is_upload ? afrt_host_copy(window, start) : afrt_device_copy(shadow, start), bytes);
 }
 
-static void check_own_copy(const copy *c, afrt_window *window, const afrt_shape *host,
+static void check_mapping_copy(const copy *c, afrt_window *window, const afrt_shape *host,
                            bool is_upload) {
     afrt_shadow *shadow = window->shadow;
     size_t first = window->offset + (host->start - window->host.start);
@@ -214,7 +215,7 @@ static void check_host_order(const copy *c, const afrt_shape *host, const afrt_w
 static void set_apart(char *to, size_t bytes) {
     afrt_shadow *shadow = shadow_over(to, bytes);
     if (shadow)
-        memset(shadow->holders + (offset_in(shadow, to) >> shadow->shift), AFRT_EACH_ITS_OWN,
+        memset(shadow->holders + (offset_in(shadow, to) >> shadow->shift), AFRT_INDEPENDENT,
                (bytes + shadow->element - 1) >> shadow->shift);
 }
 
@@ -231,7 +232,7 @@ static void check_copy(const copy *c, afrt_direction direction, char *to, const 
     if (window && host.end <= window->host.end &&
         (uintptr_t)afrt_host_copy(window, offset_in(shadow, device)) == host.start) {
         window->is_freed = false;
-        check_own_copy(c, window, &host, is_upload);
+        check_mapping_copy(c, window, &host, is_upload);
         return;
     }
     afrt_cursor at = {0};

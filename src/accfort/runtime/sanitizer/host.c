@@ -28,7 +28,7 @@ static void note_remedy(const afrt_window *window, size_t offset, uint8_t holder
         afrt_add_note(&window->ended_at, "%s before its mapping ends, or %s", update.text,
                       afrt_advise_on(window, AFRT_MAP_FROM_DEVICE, name).text);
     } else {
-        const afrt_author *writer = afrt_author_of(shadow->cells[offset >> shadow->shift].write);
+        const afrt_author *writer = afrt_author_of(shadow->records[offset >> shadow->shift].write);
         if (writer->place.line) afrt_add_note(&writer->place, "the device wrote it here");
         afrt_add_note(NULL, "%s before this", update.text);
     }
@@ -63,7 +63,7 @@ static struct {
 static inline uint8_t fault_of(const afrt_window *window, size_t at) {
     const afrt_shadow *shadow = window->shadow;
     uint8_t holder = shadow->holders[at >> shadow->shift];
-    if (holder == AFRT_EACH_ITS_OWN || holder == AFRT_HOST_ALONE || holder == AFRT_UNWRITTEN)
+    if (holder == AFRT_INDEPENDENT || holder == AFRT_HOST_ALONE || holder == AFRT_UNWRITTEN)
         return AFRT_BOTH;
     if (holder == AFRT_DIVERGED) return holder;
     size_t bytes = afrt_element_bytes(shadow, at);
@@ -147,12 +147,12 @@ static void check_awaited(afrt_where where, const afrt_shadow *shadow, uintptr_t
     size_t first = start > shadow->device.start ? start - shadow->device.start : 0;
     size_t last = (end < shadow->device.end ? end : shadow->device.end) - 1 - shadow->device.start;
     for (size_t i = first >> shadow->shift; i <= last >> shadow->shift; i++) {
-        const afrt_cell *cell = &shadow->cells[i];
+        const afrt_access_record *record = &shadow->records[i];
         afrt_stamp earlier =
-            afrt_host_has_awaited(cell->write) && writes ? cell->read : cell->write;
+            afrt_host_has_awaited(record->write) && writes ? record->read : record->write;
         if (afrt_host_has_awaited(earlier)) continue;
         afrt_report_unfinished(where, "host", writes, afrt_name_at(shadow, first).text, earlier,
-                               earlier == cell->write);
+                               earlier == record->write);
         return;
     }
 }
@@ -252,7 +252,7 @@ void afrt_check_host(afrt_where where, const void *address, size_t bytes, bool w
 
 /* ---- Host memory that is never mapped ---- */
 
-void afrt_check_packed(const char *packed, size_t total, size_t offset, const char *element,
+void afrt_check_packed(const char *packed, size_t packed_bytes, size_t offset, const char *element,
                        size_t bytes) {
     afrt_check_lock();
     const afrt_window *source = afrt_first_window((uintptr_t)element, (uintptr_t)element + 1);
@@ -260,7 +260,7 @@ void afrt_check_packed(const char *packed, size_t total, size_t offset, const ch
     uint8_t fault = source ? fault_of(source, at & -source->shadow->element) : AFRT_BOTH;
     afrt_window *copy = afrt_first_window((uintptr_t)packed, (uintptr_t)packed + 1);
     if (fault != AFRT_BOTH && !copy &&
-        (copy = afrt_add_ended_window(packed, total, &source->clause))) {
+        (copy = afrt_add_ended_window(packed, packed_bytes, &source->clause))) {
         copy->last_writer = source->last_writer;
         copy->overwriter = source->overwriter;
         copy->ended_at = source->has_ended ? source->ended_at : (accfort_place){0};

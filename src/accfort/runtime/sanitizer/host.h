@@ -14,7 +14,7 @@ void afrt_check_host(afrt_where, const void *address, size_t bytes, bool writes)
 /* By a library that may be given device addresses too. */
 void afrt_check_buffer(afrt_where, const void *address, size_t bytes, bool writes);
 /* An element has been copied to `offset` in a temporary, where it is no less stale. */
-void afrt_check_packed(const char *packed, size_t total, size_t offset, const char *element,
+void afrt_check_packed(const char *packed, size_t packed_bytes, size_t offset, const char *element,
                        size_t bytes);
 
 /* ---- The caller of these holds the lock ---- */

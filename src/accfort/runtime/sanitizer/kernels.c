@@ -75,16 +75,16 @@ static bool conflicts(const afrt_access *a, afrt_stamp earlier) {
 
 /* Of two reads that may run together the first is kept: what conflicts with the second later on
  * conflicts with it too. */
-static inline void check_order(const afrt_access *a, const afrt_shadow *shadow, afrt_cell *cell,
-                               bool other_wrote, bool other_read) {
+static inline void check_order(const afrt_access *a, const afrt_shadow *shadow,
+                               afrt_access_record *record, bool other_wrote, bool other_read) {
     bool writes = afrt_has(a, ACCFORT_CHECK_WRITES);
-    if (other_wrote && conflicts(a, cell->write))
-        afrt_report_conflict(a, shadow, cell->write, "writes");
-    else if (writes && other_read && conflicts(a, cell->read))
-        afrt_report_conflict(a, shadow, cell->read, "reads");
+    if (other_wrote && conflicts(a, record->write))
+        afrt_report_conflict(a, shadow, record->write, "writes");
+    else if (writes && other_read && conflicts(a, record->read))
+        afrt_report_conflict(a, shadow, record->read, "reads");
     afrt_stamp stamp = afrt_clock.now | a->site->author;
-    if (writes && !(other_wrote && afrt_has(a, ACCFORT_CHECK_ATOMIC))) cell->write = stamp;
-    if (!writes && !other_read) cell->read = stamp;
+    if (writes && !(other_wrote && afrt_has(a, ACCFORT_CHECK_ATOMIC))) record->write = stamp;
+    if (!writes && !other_read) record->read = stamp;
 }
 
 static bool is_shared_with(const accfort_check_site *site, afrt_stamp stamp) {
@@ -112,7 +112,7 @@ void accfort_check_share(const char *start, int64_t room) {
  * loops or the block that share it, and a collision in the table only forgets an access. */
 typedef struct {
     const char *address;
-    afrt_cell cell;
+    afrt_access_record record;
 } private_slot;
 
 static inline private_slot *slot_of(const char *at) {
@@ -122,12 +122,12 @@ static inline private_slot *slot_of(const char *at) {
 
 static void check_private(const afrt_access *a) {
     private_slot *slot = slot_of(a->address);
-    afrt_cell *cell = &slot->cell;
+    afrt_access_record *record = &slot->record;
     bool starts_afresh = afrt_has(a, ACCFORT_CHECK_SCRATCH) && afrt_has(a, ACCFORT_CHECK_WRITES);
-    if (slot->address != a->address || starts_afresh) *cell = (afrt_cell){0};
+    if (slot->address != a->address || starts_afresh) *record = (afrt_access_record){0};
     slot->address = a->address;
-    check_order(a, NULL, cell, is_shared_with(a->site, cell->write),
-                is_shared_with(a->site, cell->read));
+    check_order(a, NULL, record, is_shared_with(a->site, record->write),
+                is_shared_with(a->site, record->read));
 }
 
 /* ---- Values ---- */
@@ -181,13 +181,13 @@ static void find_unseen_writes(afrt_shadow *shadow) {
 static inline void check_elements(const afrt_access *a, afrt_shadow *shadow) {
     size_t start = afrt_offset_in(shadow, a->address);
     for (size_t at = start; at < start + a->bytes; at += shadow->element) {
-        afrt_cell *cell = &shadow->cells[at >> shadow->shift];
+        afrt_access_record *record = &shadow->records[at >> shadow->shift];
         uint8_t holder = shadow->holders[at >> shadow->shift];
-        if (a->site->cells)
-            check_order(a, shadow, cell, afrt_is_unordered(cell->write),
-                        afrt_is_unordered(cell->read));
+        if (a->site->records)
+            check_order(a, shadow, record, afrt_is_unordered(record->write),
+                        afrt_is_unordered(record->read));
         if (holder == AFRT_DEVICE_ALONE) continue;
-        if (afrt_has(a, ACCFORT_CHECK_READS) && holder != AFRT_EACH_ITS_OWN)
+        if (afrt_has(a, ACCFORT_CHECK_READS) && holder != AFRT_INDEPENDENT)
             check_value(a, shadow, at);
         if (afrt_has(a, ACCFORT_CHECK_WRITES)) take_from_host(shadow, at);
     }
@@ -254,7 +254,7 @@ static void offer_elements(const afrt_access *a, afrt_shadow *shadow, const afrt
     site->start = shadow->device.start + first;
     site->count = bytes >> shadow->shift;
     site->holders = shadow->holders + (first >> shadow->shift);
-    if (site->cells) site->cells += first >> shadow->shift;
+    if (site->records) site->records += first >> shadow->shift;
     site->to_host = window && !window->is_freed ? window->host.start - site->start : 0;
 }
 
@@ -263,7 +263,7 @@ static size_t readable_bytes(const afrt_shadow *shadow, const afrt_window *windo
                              size_t bytes) {
     const uint8_t *holders = shadow->holders + (start >> shadow->shift);
     size_t count = bytes >> shadow->shift, done = 0;
-    while (done < count && holders[done] <= AFRT_EACH_ITS_OWN) {
+    while (done < count && holders[done] <= AFRT_INDEPENDENT) {
         size_t end = done + 1, at = start + (done << shadow->shift);
         while (end + 8 <= count && memcmp(holders + end - 1, holders + end, 8) == 0) end += 8;
         while (end < count && holders[end] == holders[done]) end++;
@@ -315,9 +315,10 @@ static void bind(const afrt_access *a, afrt_shadow *shadow) {
     bool is_simple = is_settled && !(is_input && shadow->written == launch);
     bool is_queued = afrt_lane_of(afrt_clock.now) != AFRT_HOST_LANE;
     if (is_input) shadow->taken_as_input = launch;
-    site->cells = is_input && is_simple && !is_queued ? NULL : shadow->cells;
-    if (afrt_has(a, ACCFORT_CHECK_COVERED) && afrt_has(a, ACCFORT_CHECK_READS)) site->cells = NULL;
-    shadow->has_stamps |= site->cells != NULL;
+    site->records = is_input && is_simple && !is_queued ? NULL : shadow->records;
+    if (afrt_has(a, ACCFORT_CHECK_COVERED) && afrt_has(a, ACCFORT_CHECK_READS))
+        site->records = NULL;
+    shadow->has_stamps |= site->records != NULL;
     if (is_simple) offer_elements(a, shadow, window);
 }
 
@@ -346,7 +347,7 @@ __attribute__((noinline)) static int64_t check_first(const afrt_access *a, const
         afrt_fit_elements(shadow, afrt_offset_in(shadow, a->address), a->bytes);
         bind(a, shadow);
         check_elements(a, shadow);
-        if (!a->site->cells) extend_run(a, shadow);
+        if (!a->site->records) extend_run(a, shadow);
     } else if (a->site->sharing_loops || is_in_share(a->address)) {
         check_private(a);
     }
@@ -392,16 +393,16 @@ int64_t accfort_check_access(const accfort_place *place, accfort_check_site *sit
     size_t offset = (uintptr_t)address - site->start, size = (size_t)bytes;
     int shift = __builtin_ctzll(size | 16),
         use = site->flags & (ACCFORT_CHECK_READS | ACCFORT_CHECK_WRITES);
-    if (offset >> shift < site->count && !(offset & (size - 1)) && site->cells &&
+    if (offset >> shift < site->count && !(offset & (size - 1)) && site->records &&
         size == site->shadow->element && site->holders[offset >> shift] == AFRT_DEVICE_ALONE) {
-        afrt_cell *cell = &site->cells[offset >> shift];
+        afrt_access_record *record = &site->records[offset >> shift];
         bool is_atomic = site->flags & ACCFORT_CHECK_ATOMIC;
-        if (is_atomic && use != ACCFORT_CHECK_READS && cell->write >= afrt_clock.contested &&
-            cell->write < afrt_clock.iteration && afrt_author_of(cell->write)->is_atomic &&
-            cell->read < afrt_clock.contested)
+        if (is_atomic && use != ACCFORT_CHECK_READS && record->write >= afrt_clock.contested &&
+            record->write < afrt_clock.iteration && afrt_author_of(record->write)->is_atomic &&
+            record->read < afrt_clock.contested)
             return 0;
-        if (is_plainly_ordered(cell->write) && is_plainly_ordered(cell->read)) {
-            *(use == ACCFORT_CHECK_READS ? &cell->read : &cell->write) =
+        if (is_plainly_ordered(record->write) && is_plainly_ordered(record->read)) {
+            *(use == ACCFORT_CHECK_READS ? &record->read : &record->write) =
                 afrt_clock.now | site->author;
             return 0;
         }
@@ -434,11 +435,11 @@ int64_t accfort_check_local(const accfort_place *place, accfort_check_site *site
     private_slot *slot = slot_of(address);
     afrt_stamp began = afrt_clock.began, width = afrt_clock.iteration - began;
     if (site->sharing_loops == 1 && site->author && afrt_is_in_checked_kernel &&
-        slot->address == address && slot->cell.write - began >= width) {
+        slot->address == address && slot->record.write - began >= width) {
         bool writes = site->flags & ACCFORT_CHECK_WRITES,
-             other_read = slot->cell.read - began < width;
+             other_read = slot->record.read - began < width;
         if (!other_read)
-            *(writes ? &slot->cell.write : &slot->cell.read) = afrt_clock.now | site->author;
+            *(writes ? &slot->record.write : &slot->record.read) = afrt_clock.now | site->author;
         if (!other_read || !writes) return 0;
     }
     return check_local_in_full(place, site, origin, address, bytes, value, room);

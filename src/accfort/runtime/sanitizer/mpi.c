@@ -90,14 +90,14 @@ static void check_part(const call *c, char *buffer, int64_t skipped, int64_t cou
                a[buffer + 3], writes)
 #define REDUCES check_part(&c, a[is_in_place(a[0])], 0, NUMBER(2), a[3], false)
 /* In place, the rank's own part of the result is read, and stays as it is. */
-#define GATHERS(receives)                                                                 \
-    READS(0, 1, 2);                                                                       \
-    for (int rank = (receives) ? RANKS : 0, own = is_in_place(a[0]) ? RANK : -1; rank--;) \
-    check_part(&c, a[3], (int64_t)rank * NUMBER(4), NUMBER(4), a[5], rank != own)
-#define GATHERS_PARTS(receives)                                                           \
-    READS(0, 1, 2);                                                                       \
-    for (int rank = (receives) ? RANKS : 0, own = is_in_place(a[0]) ? RANK : -1; rank--;) \
-    check_part(&c, a[3], ((int *)a[5])[rank], ((int *)a[4])[rank], a[6], rank != own)
+#define GATHERS(receives)                                                                  \
+    READS(0, 1, 2);                                                                        \
+    for (int rank = (receives) ? RANKS : 0, kept = is_in_place(a[0]) ? RANK : -1; rank--;) \
+    check_part(&c, a[3], (int64_t)rank * NUMBER(4), NUMBER(4), a[5], rank != kept)
+#define GATHERS_PARTS(receives)                                                            \
+    READS(0, 1, 2);                                                                        \
+    for (int rank = (receives) ? RANKS : 0, kept = is_in_place(a[0]) ? RANK : -1; rank--;) \
+    check_part(&c, a[3], ((int *)a[5])[rank], ((int *)a[4])[rank], a[6], rank != kept)
 
 /* The groups of an intercommunicator have other rules for their counts and roots. */
 #define BINDING(name, position, is_collective, checks)                                    \

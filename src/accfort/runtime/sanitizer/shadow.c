@@ -69,7 +69,7 @@ static void add_shadow(char *start, size_t bytes, enum afrt_holder holder, bool 
     if (bytes && !afrt_shadow_at(start) && !afrt_tree_first(&shadows, first, end)) {
         afrt_shadow *shadow = new_shadow(bytes, holder);
         shadow->device = (afrt_node){.start = first, .end = end};
-        shadow->cells = lazy_zeros(count_of(shadow, WIDEST_SHIFT), sizeof(afrt_cell));
+        shadow->records = lazy_zeros(count_of(shadow, WIDEST_SHIFT), sizeof(afrt_access_record));
         shadow->is_shared = is_shared;
         afrt_tree_insert(&shadows, &shadow->device);
         if (is_shared) afrt_watch(first, end, 1);
@@ -79,7 +79,7 @@ static void add_shadow(char *start, size_t bytes, enum afrt_holder holder, bool 
 }
 
 void afrt_check_allocated(char *start, size_t bytes, afrt_fill fill) {
-    add_shadow(start, bytes, fill == AFRT_FILL_ZERO ? AFRT_EACH_ITS_OWN : AFRT_UNWRITTEN, false);
+    add_shadow(start, bytes, fill == AFRT_FILL_ZERO ? AFRT_INDEPENDENT : AFRT_UNWRITTEN, false);
 }
 
 void afrt_check_shared(char *start, size_t bytes) {
@@ -95,18 +95,18 @@ void afrt_check_called(const char *start, const char *name) {
 
 bool afrt_use_shadow(afrt_shadow *shadow) {
     bool is_settled = true;
-    int own = afrt_lane_of(afrt_clock.now);
-    for (afrt_queue_set left = shadow->queues & ~(UINT64_C(1) << own); left; left &= left - 1)
+    int lane = afrt_lane_of(afrt_clock.now);
+    for (afrt_queue_set left = shadow->queues & ~(UINT64_C(1) << lane); left; left &= left - 1)
         is_settled &= afrt_is_settled(shadow->used[__builtin_ctzll(left)]);
-    if (own != AFRT_HOST_LANE) {
-        shadow->queues |= afrt_queue_bit(own);
-        shadow->used[own] = afrt_clock.now;
+    if (lane != AFRT_HOST_LANE) {
+        shadow->queues |= afrt_queue_bit(lane);
+        shadow->used[lane] = afrt_clock.now;
     }
     return is_settled;
 }
 
 static void free_if_unused(afrt_shadow *shadow) {
-    if (shadow->cells || shadow->windows) return;
+    if (shadow->records || shadow->windows) return;
     free(shadow->holders);
     free(shadow->seen);
     free(shadow);
@@ -134,8 +134,8 @@ void afrt_check_released(char *start) {
         afrt_release_sites();
         afrt_tree_remove(&shadows, &shadow->device);
         if (shadow->is_shared) afrt_watch(shadow->device.start, shadow->device.end, -1);
-        free(shadow->cells);
-        shadow->cells = NULL;
+        free(shadow->records);
+        shadow->records = NULL;
         free_if_unused(shadow);
     }
     afrt_check_unlock();
@@ -149,16 +149,16 @@ void afrt_split_elements(afrt_shadow *shadow, size_t offset, size_t bytes) {
     size_t count = count_of(shadow, shift);
     int gained = shadow->shift - shift;
     uint8_t *holders = lazy_zeros(count, 1);
-    afrt_cell *cells = shadow->cells ? lazy_zeros(count, sizeof *cells) : NULL;
+    afrt_access_record *records = shadow->records ? lazy_zeros(count, sizeof *records) : NULL;
     for (size_t i = 0; i < count; i++) holders[i] = shadow->holders[i >> gained];
-    for (size_t i = 0; cells && shadow->has_stamps && i < count; i++) {
-        const afrt_cell *whole = &shadow->cells[i >> gained];
-        if (whole->write | whole->read) cells[i] = *whole;
+    for (size_t i = 0; records && shadow->has_stamps && i < count; i++) {
+        const afrt_access_record *whole = &shadow->records[i >> gained];
+        if (whole->write | whole->read) records[i] = *whole;
     }
     free(shadow->holders);
-    free(shadow->cells);
+    free(shadow->records);
     shadow->holders = holders;
-    shadow->cells = cells;
+    shadow->records = records;
     shadow->shift = shift;
     shadow->element = (size_t)1 << shift;
 }
@@ -224,7 +224,7 @@ void afrt_reuse_stack(uintptr_t frame) {
     lowest_ended_on_stack = frame;
 }
 
-static bool is_on_own_stack(uintptr_t address) {
+static bool is_on_this_stack(uintptr_t address) {
     static _Thread_local uintptr_t top;
     pthread_attr_t attributes;
     if (!top && pthread_getattr_np(pthread_self(), &attributes) == 0) {
@@ -258,7 +258,7 @@ static afrt_window *add_window(afrt_shadow *shadow, size_t offset, uintptr_t sta
 static void end_window(afrt_window *window) {
     window->has_ended = true;
     window->ended_at = afrt_self()->place;
-    if (is_on_own_stack(window->host.start) && window->host.start < lowest_ended_on_stack)
+    if (is_on_this_stack(window->host.start) && window->host.start < lowest_ended_on_stack)
         lowest_ended_on_stack = window->host.start;
 }
 
@@ -287,7 +287,7 @@ void afrt_check_mapped(const afrt_mapping *mapping) {
         /* What acc_map_data is given may hold values already, and they are not the host's. */
         for (size_t at = offset; at < offset + (end - start); at += shadow->element)
             if (shadow->holders[at >> shadow->shift] < AFRT_UNWRITTEN)
-                shadow->holders[at >> shadow->shift] = AFRT_EACH_ITS_OWN;
+                shadow->holders[at >> shadow->shift] = AFRT_INDEPENDENT;
     }
     afrt_check_unlock();
 }

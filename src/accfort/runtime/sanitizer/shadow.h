@@ -10,7 +10,7 @@
 enum afrt_holder {
     AFRT_DEVICE_ALONE,
     AFRT_BOTH,
-    AFRT_EACH_ITS_OWN, /* a descriptor, or memory that starts as zeros */
+    AFRT_INDEPENDENT, /* valid on each side: a descriptor, or memory that starts as zeros */
     AFRT_HOST_ALONE,
     AFRT_DIVERGED,    /* the host has made a new value from a stale one */
     AFRT_HOST_LOST,   /* a download has replaced the host's newer value */
@@ -19,9 +19,10 @@ enum afrt_holder {
     AFRT_NEITHER,     /* what was unwritten has been copied to the host */
 };
 
-typedef struct afrt_cell {
+/* The write and the read of an element that later accesses are checked against. */
+typedef struct afrt_access_record {
     afrt_stamp write, read;
-} afrt_cell;
+} afrt_access_record;
 
 /* Of one allocation. An element is 8 bytes, until some access or copy takes less. */
 typedef struct afrt_shadow {
@@ -29,7 +30,7 @@ typedef struct afrt_shadow {
     size_t bytes, element;
     int shift;
     uint8_t *holders;
-    afrt_cell *cells; /* NULL once the memory is released */
+    afrt_access_record *records; /* NULL once the memory is released */
     /* The host's bytes when the two sides last agreed, or the device took over. If they have
      * changed since, code that we cannot see has written them. */
     char *seen;

@@ -42,8 +42,8 @@ afrt_ranks afrt_local_ranks(void) {
     for (size_t i = 0; i < AFRT_COUNT(launchers); i++) {
         const char *rank = getenv(launchers[i][0]), *count = getenv(launchers[i][1]);
         if (!rank || !count) continue;
-        long own = atol(rank), all = count_on_this_node(count);
-        if (0 <= own && own < all && all < INT_MAX) return (afrt_ranks){(int)own, (int)all};
+        long index = atol(rank), all = count_on_this_node(count);
+        if (0 <= index && index < all && all < INT_MAX) return (afrt_ranks){(int)index, (int)all};
     }
     return (afrt_ranks){0, 1};
 }
@@ -162,13 +162,13 @@ void afrt_forget_openmp(void) { team_state = UNUSABLE; }
 
 /* ---- Cores ---- */
 
-int afrt_own_cores(void) {
+int afrt_usable_cores(void) {
     core_set set;
-    int own = cores_in_places(&set);
-    if (!own) own = afrt_cores_in_affinity_mask();
+    int allowed = cores_in_places(&set);
+    if (!allowed) allowed = afrt_cores_in_affinity_mask();
     int ranks = afrt_local_ranks().count, job = ranks > 1 ? cores_of_launcher() : 0;
-    if (job < own) job = own;
+    if (job < allowed) job = allowed;
     int quota = afrt_cores_in_quota("/proc/self/cgroup", "/sys/fs/cgroup");
     int share = (quota < job ? quota : job) / ranks;
-    return share < 1 ? 1 : share < own ? share : own;
+    return share < 1 ? 1 : share < allowed ? share : allowed;
 }

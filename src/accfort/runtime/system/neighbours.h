@@ -17,7 +17,7 @@ enum { AFRT_NO_RANK = -1 };
 int afrt_world_rank(void);
 
 /* How many cores this process can keep busy without taking another rank's. */
-int afrt_own_cores(void);
+int afrt_usable_cores(void);
 
 /* Under OMP_PROC_BIND the creating thread is bound to one core, which a new one would inherit. */
 void afrt_unbind(pthread_attr_t *attributes);

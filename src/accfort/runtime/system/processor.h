@@ -98,8 +98,8 @@ static inline void afrt_adopt_float_mode(afrt_float_mode mode) {
 }
 
 static inline void afrt_raise_float_flags(afrt_float_flags flags) {
-    afrt_float_flags own = afrt_get_float_flags();
-    if (flags & ~own) afrt_set_float_flags(own | flags);
+    afrt_float_flags raised = afrt_get_float_flags();
+    if (flags & ~raised) afrt_set_float_flags(raised | flags);
 }
 
 /* Gives the thread these modes and flags. Each write is slow, and seldom needed. */

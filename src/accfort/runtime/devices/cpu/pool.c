@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     accfort_cpu_code *code;
     const void *arguments;
-    int64_t gangs[3], total;
+    int64_t gangs[3], gang_count;
     afrt_venue venue; /* with the threads in use */
     afrt_float_mode float_mode;
     afrt_float_flags float_flags; /* the caller's, which workers start with */
@@ -123,7 +123,7 @@ static void raise_event(event *e) {
 /* ---- Workers ---- */
 
 static void run_share(const job *j, int index) {
-    int64_t share = j->total / j->venue.threads, spare = j->total % j->venue.threads;
+    int64_t share = j->gang_count / j->venue.threads, spare = j->gang_count % j->venue.threads;
     int64_t first = index * share + (index < spare ? index : spare);
     context c = {
         .public = {.first_gang = first,
@@ -177,7 +177,7 @@ static size_t last_cache_bytes(void) {
 }
 
 static void set_up(void) {
-    int cores = afrt_own_cores();
+    int cores = afrt_usable_cores();
     pool.size = (int)afrt_setting_integer("ACC_NUM_CORES", 1, MOST_THREADS, cores);
     if (afrt_checker) pool.size = 1;
     pool.crowded = pool.size > cores;
@@ -247,7 +247,7 @@ static void run_on_team(const job *j) {
 /* Fills in `gangs`, and returns their product. */
 static inline int64_t count_gangs(const accfort_launch_request *request, int64_t automatic_gangs,
                                   int64_t gangs[3]) {
-    int64_t total = 1;
+    int64_t gang_count = 1;
     for (int d = 0; d < 3; d++) {
         gangs[d] = request->automatic >> d & 1 ? automatic_gangs : request->gangs[d];
         if (request->automatic & ACCFORT_AT_MOST && request->gangs[d] < gangs[d])
@@ -255,10 +255,10 @@ static inline int64_t count_gangs(const accfort_launch_request *request, int64_t
         if (AFRT_RARELY(gangs[d] <= 0))
             afrt_fatal(&request->kernel->place,
                        "the number of gangs is %" PRId64 "; it must be positive", gangs[d]);
-        if (AFRT_RARELY(__builtin_mul_overflow(total, gangs[d], &total)))
+        if (AFRT_RARELY(__builtin_mul_overflow(gang_count, gangs[d], &gang_count)))
             afrt_fatal(&request->kernel->place, "the number of gangs does not fit in 64 bits");
     }
-    return total;
+    return gang_count;
 }
 
 void afrt_check_launch(const accfort_launch_request *request) {
@@ -273,10 +273,10 @@ static inline void run_code(const afrt_venue *venue, const accfort_launch_reques
         threads = request->work < pool.grain ? 1 : request->work / pool.grain;
 
     context c = {.public.memory = venue->memory, .venue = *venue, .team_size = 1};
-    int64_t *gangs = c.public.gangs, total = count_gangs(request, threads, gangs);
-    if (threads > total) threads = total;
+    int64_t *gangs = c.public.gangs, gang_count = count_gangs(request, threads, gangs);
+    if (threads > gang_count) threads = gang_count;
     if (threads == 1) {
-        c.public.end_gang = total;
+        c.public.end_gang = gang_count;
         code(request->arguments, &c.public);
         return;
     }
@@ -284,7 +284,7 @@ static inline void run_code(const afrt_venue *venue, const accfort_launch_reques
         .code = code,
         .arguments = request->arguments,
         .gangs = {gangs[0], gangs[1], gangs[2]},
-        .total = total,
+        .gang_count = gang_count,
         .venue = {venue->device_type, (int32_t)threads, venue->memory},
         .float_mode = afrt_get_float_mode(),
         .float_flags = afrt_get_float_flags(),

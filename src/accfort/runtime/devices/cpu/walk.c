@@ -16,29 +16,29 @@ static int64_t trip_count(const accfort_axis *axis) {
 }
 
 void accfort_walk_begin(accfort_context *context, accfort_walk *walk, int64_t dimension) {
-    int64_t gang = context->gang[dimension], gangs = context->gangs[dimension], total = 1;
+    int64_t gang = context->gang[dimension], gangs = context->gangs[dimension], iterations = 1;
     for (accfort_axis *axis = walk->axes; axis < walk->axes + walk->rank; axis++)
-        total *= axis->count = trip_count(axis);
-    walk->total = total;
+        iterations *= axis->count = trip_count(axis);
+    walk->iterations = iterations;
     if (walk->chunk == ACCFORT_ONE_RANGE || gangs == 1) {
-        int64_t share = quotient(total, gangs), spare = total - share * gangs;
+        int64_t share = quotient(iterations, gangs), spare = iterations - share * gangs;
         walk->position = gang * share + least(gang, spare);
         walk->end = walk->position + share + (gang < spare);
-        walk->gap = total;
+        walk->gap = iterations;
         return;
     }
-    if (walk->chunk == ACCFORT_SMALL_CHUNKS) walk->chunk = total / gangs / CHUNKS_PER_GANG;
-    walk->chunk = walk->chunk < 1 ? 1 : least(walk->chunk, total);
+    if (walk->chunk == ACCFORT_SMALL_CHUNKS) walk->chunk = iterations / gangs / CHUNKS_PER_GANG;
+    walk->chunk = walk->chunk < 1 ? 1 : least(walk->chunk, iterations);
     walk->position = gang * walk->chunk;
-    walk->end = least(walk->position + walk->chunk, total);
+    walk->end = least(walk->position + walk->chunk, iterations);
     walk->gap = (gangs - 1) * walk->chunk;
 }
 
 int32_t accfort_walk_next(accfort_walk *walk) {
     if (walk->position >= walk->end) {
         walk->position += walk->gap;
-        if (walk->position >= walk->total) return 0;
-        walk->end = least(walk->position + walk->chunk, walk->total);
+        if (walk->position >= walk->iterations) return 0;
+        walk->end = least(walk->position + walk->chunk, walk->iterations);
     }
     int64_t rest = walk->position, left = walk->end - walk->position, size = 1;
     int64_t most = least(left, walk->widest);

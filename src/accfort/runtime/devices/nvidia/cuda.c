@@ -372,14 +372,15 @@ static int fill(afrt_device *device, int queue, const afrt_rows *r, size_t patte
 
 /* ---- Kernels ---- */
 
-static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel_attributes *facts) {
+static int describe(afrt_device *device, accfort_gpu_kernel *kernel,
+                    afrt_kernel_attributes *attributes) {
     afrt_gpu *gpu = enter(device);
     cu_function function = afrt_function_of(gpu, kernel);
     int values[AFCU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT + 1] = {0};
     unsigned result = 0;
     for (unsigned i = 0; i < AFRT_COUNT(values) && !result; i++)
         result = afrt_cuda.cuFuncGetAttribute(&values[i], i, function);
-    *facts = (afrt_kernel_attributes){
+    *attributes = (afrt_kernel_attributes){
         .shared_bytes = values[AFCU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES],
         .constant_bytes = values[AFCU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES],
         .local_bytes = values[AFCU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES],

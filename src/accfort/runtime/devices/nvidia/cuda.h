@@ -1,4 +1,4 @@
-/* The driver's functions that only CUDA Fortran calls; see cuda_driver.h. They are looked up when
+/* The driver's functions that only CUDA Fortran calls; see driver.h. They are looked up when
  * it first does, so an OpenACC program does not need them. */
 #ifndef AFRT_CUDA_NVIDIA_H
 #define AFRT_CUDA_NVIDIA_H

@@ -19,7 +19,7 @@
 #define BOX_TEXT_LENGTH 56
 #define BOX_FILE 64
 #define BOX_TEXT 1088
-#define BOX_CELLS 2112
+#define BOX_ENTRIES 2112
 AT(afrt_mailbox, capacity, BOX_CAPACITY);
 AT(afrt_mailbox, ending, BOX_ENDING);
 AT(afrt_mailbox, has_text, BOX_HAS_TEXT);
@@ -28,22 +28,22 @@ AT(afrt_mailbox, values, BOX_VALUE_0);
 AT(afrt_mailbox, text_length, BOX_TEXT_LENGTH);
 AT(afrt_mailbox, file, BOX_FILE);
 AT(afrt_mailbox, text, BOX_TEXT);
-AT(afrt_mailbox, cells, BOX_CELLS);
+AT(afrt_mailbox, entries, BOX_ENTRIES);
 
-#define CELL_LENGTH 4
-#define CELL_GRID 8
-#define CELL_BLOCK 16
-#define CELL_THREAD 24
-#define CELL_NUMBER 28
-#define CELL_BYTES 32
-#define CELL_SIZE 64
-AT(afrt_cell, length, CELL_LENGTH);
-AT(afrt_cell, head.grid, CELL_GRID);
-AT(afrt_cell, head.block, CELL_BLOCK);
-AT(afrt_cell, head.thread, CELL_THREAD);
-AT(afrt_cell, head.number, CELL_NUMBER);
-AT(afrt_cell, bytes, CELL_BYTES);
-_Static_assert(sizeof(afrt_cell) == CELL_SIZE, "cell");
+#define ENTRY_LENGTH 4
+#define ENTRY_GRID 8
+#define ENTRY_BLOCK 16
+#define ENTRY_THREAD 24
+#define ENTRY_NUMBER 28
+#define ENTRY_BYTES 32
+#define ENTRY_SIZE 64
+AT(afrt_mailbox_entry, length, ENTRY_LENGTH);
+AT(afrt_mailbox_entry, head.grid, ENTRY_GRID);
+AT(afrt_mailbox_entry, head.block, ENTRY_BLOCK);
+AT(afrt_mailbox_entry, head.thread, ENTRY_THREAD);
+AT(afrt_mailbox_entry, head.number, ENTRY_NUMBER);
+AT(afrt_mailbox_entry, bytes, ENTRY_BYTES);
+_Static_assert(sizeof(afrt_mailbox_entry) == ENTRY_SIZE, "entry");
 
 #define PLACE_LINE 8
 AT(accfort_place, line, PLACE_LINE);
@@ -105,12 +105,12 @@ next:
 
 /* ---- Print ---- */
 
-/* Posts one part of a statement, in as many cells as its bytes need. */
+/* Posts one part of a statement, in as many entries as its bytes need. */
 PTX(
 .func accfort_post(.reg .b64 %first_kind, .reg .b64 %number, .reg .b64 %bytes, .reg .b64 %length) {
     .reg .pred %p;
     .reg .b32 %x, %y, %z, %thread;
-    .reg .b64 %box, %capacity, %grid, %block, %kind, %from, %left, %part, %cell, %at;
+    .reg .b64 %box, %capacity, %grid, %block, %kind, %from, %left, %part, %entry, %at;
     ld.global.u64 %box, [accfort_mailbox];
     ld.u64 %capacity, [%box + BOX_CAPACITY];
     mov.u64 %grid, %gridid;
@@ -128,23 +128,23 @@ PTX(
     mov.u64 %from, %bytes;
     max.s64 %left, %length, 0;
 next:
-    min.u64 %part, %left, AFRT_CELL_BYTES;
-    atom.add.u64 %cell, [%box], 1;
-    setp.ge.u64 %p, %cell, %capacity;
+    min.u64 %part, %left, AFRT_ENTRY_BYTES;
+    atom.add.u64 %entry, [%box], 1;
+    setp.ge.u64 %p, %entry, %capacity;
     @%p bra posted;
-    mad.lo.u64 %cell, %cell, CELL_SIZE, %box;
-    add.u64 %cell, %cell, BOX_CELLS;
-    st.u32 [%cell + CELL_LENGTH], %part;
-    st.u64 [%cell + CELL_GRID], %grid;
-    st.u64 [%cell + CELL_BLOCK], %block;
-    st.u32 [%cell + CELL_THREAD], %thread;
-    st.u32 [%cell + CELL_NUMBER], %number;
-    add.u64 %at, %cell, CELL_BYTES;
+    mad.lo.u64 %entry, %entry, ENTRY_SIZE, %box;
+    add.u64 %entry, %entry, BOX_ENTRIES;
+    st.u32 [%entry + ENTRY_LENGTH], %part;
+    st.u64 [%entry + ENTRY_GRID], %grid;
+    st.u64 [%entry + ENTRY_BLOCK], %block;
+    st.u32 [%entry + ENTRY_THREAD], %thread;
+    st.u32 [%entry + ENTRY_NUMBER], %number;
+    add.u64 %at, %entry, ENTRY_BYTES;
     call accfort_copy, (%at, %from, %part);
     membar.sys;
-    st.volatile.u32 [%cell], %kind;
+    st.volatile.u32 [%entry], %kind;
 posted:
-    mov.u64 %kind, AFRT_CELL_MORE;
+    mov.u64 %kind, AFRT_ENTRY_MORE;
     add.u64 %from, %from, %part;
     sub.u64 %left, %left, %part;
     setp.ne.u64 %p, %left, 0;
@@ -163,14 +163,14 @@ PTX(
     ld.u64 %text, [%place];
     ld.u32 %number, [%place + PLACE_LINE];
     call (%length), accfort_length, (%text);
-    mov.u64 %kind, AFRT_CELL_PLACE;
+    mov.u64 %kind, AFRT_ENTRY_PLACE;
     call accfort_post, (%kind, %number, %text, %length);
 placed:
     ld.param.u64 %number, [unit];
     ld.param.u64 %text, [format];
     ld.param.u64 %length, [format_length];
     setp.eq.u64 %p, %text, 0;
-    selp.b64 %kind, AFRT_CELL_LIST, AFRT_CELL_FORMAT, %p;
+    selp.b64 %kind, AFRT_ENTRY_LIST, AFRT_ENTRY_FORMAT, %p;
     selp.b64 %length, 0, %length, %p;
     call accfort_post, (%kind, %number, %text, %length);
     ret;
@@ -194,7 +194,7 @@ PTX(
 PTX(
 .visible .func accfort_print_end(.param .b64 context) {
     .reg .b64 %kind, %none;
-    mov.u64 %kind, AFRT_CELL_END;
+    mov.u64 %kind, AFRT_ENTRY_END;
     mov.u64 %none, 0;
     call accfort_post, (%kind, %none, %none, %none);
     ret;

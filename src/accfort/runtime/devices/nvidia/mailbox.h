@@ -7,12 +7,12 @@
 #pragma GCC visibility push(hidden)
 
 /* Macros, since the PTX is made from them. An item's kind is its accfort_category. */
-#define AFRT_CELL_PLACE 16    /* number: the line; bytes: the file */
-#define AFRT_CELL_LIST 17     /* number: the unit */
-#define AFRT_CELL_FORMAT 18   /* number: the unit; bytes: the format */
-#define AFRT_CELL_MORE 19     /* the bytes of the thread's last cell go on */
-#define AFRT_CELL_END 20
-#define AFRT_CELL_BYTES 32
+#define AFRT_ENTRY_PLACE 16    /* number: the line; bytes: the file */
+#define AFRT_ENTRY_LIST 17     /* number: the unit */
+#define AFRT_ENTRY_FORMAT 18   /* number: the unit; bytes: the format */
+#define AFRT_ENTRY_MORE 19     /* the bytes of the thread's last entry go on */
+#define AFRT_ENTRY_END 20
+#define AFRT_ENTRY_BYTES 32
 #define AFRT_STOPPED 1 /* values: is_error, has_code, code */
 #define AFRT_FAILED 2  /* values and text: as for accfort_fail */
 #define AFRT_LONGEST_TEXT 1023
@@ -26,11 +26,11 @@ typedef struct {
         uint32_t thread;
         int32_t number; /* for an item, its kind */
     } head;
-    char bytes[AFRT_CELL_BYTES];
-} afrt_cell;
+    char bytes[AFRT_ENTRY_BYTES];
+} afrt_mailbox_entry;
 
 typedef struct {
-    _Atomic uint64_t taken; /* cells; goes on counting when there are no more */
+    _Atomic uint64_t taken; /* entries; goes on counting when there are no more */
     uint64_t capacity;
     /* The first thread to stop or fail fills in the rest, and then this. */
     _Atomic uint32_t ending;
@@ -38,7 +38,7 @@ typedef struct {
     int32_t line, column;
     int64_t values[3], text_length;
     char file[AFRT_LONGEST_TEXT + 1], text[AFRT_LONGEST_TEXT + 1];
-    afrt_cell cells[];
+    afrt_mailbox_entry entries[];
 } afrt_mailbox;
 
 /* A word that the kernel accfort_patch writes. */

@@ -30,24 +30,24 @@ typedef struct afrt_gpu {
     cu_context _Atomic context; /* made at first use, since one takes hundreds of megabytes */
     pthread_mutex_t lock;       /* for all below */
 
-    /* nvidia_streams.c */
+    /* streams.c */
     afrt_stream streams[1 + AFRT_QUEUE_COUNT]; /* the first is for AFRT_SYNC */
     _Atomic afrt_mark last_mark;
     _Atomic afrt_queue_set pending; /* not known to be idle */
     afrt_queue_set exposed;         /* the program may queue work of its own on these */
 
-    /* nvidia_memory.c */
+    /* memory.c */
     struct afrt_piece *cached[AFRT_POOL_BUCKETS], *retired;
     size_t cached_bytes, retired_bytes, retired_count;
 
-    /* nvidia_copies.c */
+    /* copies.c */
     char *staging;
     size_t staged;
     afrt_patch *patches;
     size_t patch_count;
     int patch_queue;
 
-    /* nvidia_kernels.c */
+    /* kernels.c */
     cu_module module;
     size_t objects_linked;
     unsigned links; /* so far; a function is that of one link */
@@ -56,7 +56,7 @@ typedef struct afrt_gpu {
     size_t slot_count;
     afrt_reader reader;
 
-    struct afrt_timing *timing; /* nvidia_timing.c */
+    struct afrt_timing *timing; /* timing.c */
 } afrt_gpu;
 
 /* Takes the lock and makes the context current. All below but the device's operations, which

@@ -417,9 +417,10 @@ static int allow_peer(afrt_device *device, afrt_device *peer, bool allows) {
     return code;
 }
 
-static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel_attributes *facts) {
+static int describe(afrt_device *device, accfort_gpu_kernel *kernel,
+                    afrt_kernel_attributes *attributes) {
     (void)device;
-    *facts = (afrt_kernel_attributes){
+    *attributes = (afrt_kernel_attributes){
         .shared_bytes = kernel->static_shared,
         .most_threads = kernel->most_threads ? (int)kernel->most_threads : AFRT_MOST_BLOCK_THREADS,
         .ptx_version = CAPABILITY,
@@ -432,14 +433,15 @@ static int describe(afrt_device *device, accfort_gpu_kernel *kernel, afrt_kernel
 
 static int occupancy(afrt_device *device, accfort_gpu_kernel *kernel, int threads, size_t shared,
                      int *blocks) {
-    afrt_kernel_attributes facts;
-    describe(device, kernel, &facts);
+    afrt_kernel_attributes attributes;
+    describe(device, kernel, &attributes);
     *blocks = 0;
-    if (threads > facts.most_threads || shared > (size_t)facts.most_dynamic_shared) return 0;
+    if (threads > attributes.most_threads || shared > (size_t)attributes.most_dynamic_shared)
+        return 0;
     int warps = (threads + AFRT_WARP_SIZE - 1) / AFRT_WARP_SIZE;
     int by_threads = THREADS_PER_PROCESSOR / AFRT_WARP_SIZE / warps;
     int by_memory =
-        SHARED_PER_PROCESSOR / (RESERVED_SHARED + (int)facts.shared_bytes + (int)shared);
+        SHARED_PER_PROCESSOR / (RESERVED_SHARED + (int)attributes.shared_bytes + (int)shared);
     *blocks = by_threads < by_memory ? by_threads : by_memory;
     if (*blocks > BLOCKS_PER_PROCESSOR) *blocks = BLOCKS_PER_PROCESSOR;
     return 0;

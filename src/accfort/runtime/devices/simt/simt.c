@@ -244,14 +244,14 @@ int32_t accfort_simt_barrier(accfort_simt_context *context, const accfort_place 
 }
 
 static inline uint64_t meet(gpu_thread *self, operation op, lane_set mask, uint64_t value) {
-    lane_set own = bit((unsigned)self->index % WARP);
-    if (AFRT_RARELY(mask && !(mask & own)))
+    lane_set this_lane = bit((unsigned)self->index % WARP);
+    if (AFRT_RARELY(mask && !(mask & this_lane)))
         afrt_fatal(self->place, "thread %s of block %s is not in its own mask, z'%08" PRIx32 "'",
                    label_of(self->public.thread).text, label_of(self->public.block).text, mask);
     self->operation = op;
     self->mask = mask;
     self->value = value;
-    self->block->warps[self->index / WARP].waiting |= own;
+    self->block->warps[self->index / WARP].waiting |= this_lane;
     hand_over(self);
     return self->result;
 }
@@ -296,7 +296,7 @@ static void advance(int64_t at[3], const int64_t size[3]) {
     at[2]++;
 }
 
-static block *own_block(void) {
+static block *block_of_this_thread(void) {
     afrt_thread *thread = afrt_self();
     if (!thread->block) thread->block = afrt_allocate_zeroed(sizeof(block));
     block *b = thread->block;
@@ -355,10 +355,10 @@ typedef struct range {
     pthread_t helper;
 } range;
 
-static void run_blocks(range *own) {
-    const accfort_gpu_request *request = own->grid.request;
-    const int64_t *size = request->grid, first = own->next;
-    block *b = own_block();
+static void run_blocks(range *blocks) {
+    const accfort_gpu_request *request = blocks->grid.request;
+    const int64_t *size = request->grid, first = blocks->next;
+    block *b = block_of_this_thread();
     uint64_t guard[GUARD_WORDS];
     for (int i = 0; i < GUARD_WORDS; i++) guard[i] = AFRT_POISON;
     memcpy(b->shared + request->dynamic_shared, guard, sizeof guard);
@@ -368,13 +368,13 @@ static void run_blocks(range *own) {
                    .grid_size = {size[0], size[1], size[2]},
                    .dynamic_shared = b->shared,
                    .dynamic_shared_bytes = request->dynamic_shared},
-        .device_type = own->grid.device_type,
+        .device_type = blocks->grid.device_type,
     };
     bool has_fibers = request->kernel->simt_per_thread;
     if (has_fibers) prepare_threads(b, request, &model);
-    b->range = own;
-    for (; !own->has_helper && own->next < own->end; advance(model.public.block, size)) {
-        own->next++;
+    b->range = blocks;
+    for (; !blocks->has_helper && blocks->next < blocks->end; advance(model.public.block, size)) {
+        blocks->next++;
         if (has_fibers) {
             b->operations = b->polls = 0;
             ready_all(b);
@@ -384,7 +384,7 @@ static void run_blocks(range *own) {
         }
     }
     check_guard(request, b->shared + request->dynamic_shared, guard);
-    if (own->has_helper) pthread_join(own->helper, NULL);
+    if (blocks->has_helper) pthread_join(blocks->helper, NULL);
 }
 
 static void *help(void *argument) {
@@ -395,10 +395,10 @@ static void *help(void *argument) {
 
 /* A GPU runs many blocks at once, so the running one may be waiting for any of these. They need a
  * CPU thread of their own, since shared memory is thread-local. */
-static void start_later_blocks(range *own) {
-    if (afrt_checker && own->next < own->end) afrt_checker->give_up();
-    if (!own->has_helper && own->next < own->end)
-        own->has_helper = !pthread_create(&own->helper, NULL, help, own);
+static void start_later_blocks(range *blocks) {
+    if (afrt_checker && blocks->next < blocks->end) afrt_checker->give_up();
+    if (!blocks->has_helper && blocks->next < blocks->end)
+        blocks->has_helper = !pthread_create(&blocks->helper, NULL, help, blocks);
 }
 
 static void run_range(const void *arguments, accfort_context *share) {
@@ -411,10 +411,10 @@ void accfort_simt_run(const accfort_gpu_request *request, int64_t device_type) {
 }
 
 void afrt_run_blocks(const afrt_venue *venue, const accfort_gpu_request *request) {
-    const accfort_gpu_kernel *own = request->kernel;
-    bool is_strict =
-        own->size > (int64_t)offsetof(accfort_gpu_kernel, simt_is_strict) && own->simt_is_strict;
-    accfort_kernel kernel = {sizeof kernel, own->name, own->place, run_range,
+    const accfort_gpu_kernel *gpu_kernel = request->kernel;
+    bool is_strict = gpu_kernel->size > (int64_t)offsetof(accfort_gpu_kernel, simt_is_strict) &&
+                     gpu_kernel->simt_is_strict;
+    accfort_kernel kernel = {sizeof kernel, gpu_kernel->name, gpu_kernel->place, run_range,
                              is_strict ? run_range : NULL};
     afrt_run(venue, &(accfort_launch_request){
                         .kernel = &kernel,
