@@ -2,7 +2,7 @@
 
 Each is a small function that LLVM inlines, and that leaves all else to `accfort_check_access`.
 runtime/include/accfort.h has the site and the clock, and runtime/sanitizer/shadow.h the holders and
-the shadow cells, which record the last write and the last read of each element.
+the access records, which hold the last write and the last read of each element.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from accfort.targets.llvm.writer import FunctionWriter
 
 _NAME = re.compile(r"check_(?:iteration|(input|read|write)(1|2|4|8|16))")
 _PARAMETERS = ["ptr", "ptr", "ptr", "ptr", "i64", "i64", "ptr"]
-_SITE = ("start", "count", "holders", "cells", "to_host", "author", "run", "length", "reach")
+_SITE = ("start", "count", "holders", "records", "to_host", "author", "run", "length", "reach")
 _CLOCK = ("now", "iteration", "began", "contested")
 _TICK = 1 << 22
 
@@ -43,7 +43,7 @@ _ELEMENT = """
   $site.holders
   %holder.at = getelementptr i8, ptr %holders, i64 %index
   %holder = load i8, ptr %holder.at
-  %is_own = icmp eq i8 %holder, 0
+  %is_device_alone = icmp eq i8 %holder, 0
 """
 _RUN = """
   $site.run
@@ -61,7 +61,7 @@ outside:
 """
 # Where both sides should have the value, comparing them finds what a library has written.
 _READABLE = """
-  br i1 %is_own, label %readable, label %compare
+  br i1 %is_device_alone, label %readable, label %compare
 compare:
   %is_both = icmp eq i8 %holder, 1
   $unless %is_both
@@ -75,9 +75,9 @@ compare:
   br label %readable
 readable:
 """
-_SHADOW_CELL = """
-  $site.cells
-  %write.at = getelementptr [2 x i64], ptr %cells, i64 %index
+_ACCESS_RECORD = """
+  $site.records
+  %write.at = getelementptr [2 x i64], ptr %records, i64 %index
   %read.at = getelementptr i64, ptr %write.at, i64 1
 """
 _UNCONTESTED = """
@@ -98,11 +98,11 @@ _STAMP = """
   ret i64 0
 """
 _BODIES = {
-    "input": f"""{_RUN}{_ELEMENT}{_READABLE}{_SHADOW_CELL}
-  %needs_none = icmp eq ptr %cells, null
+    "input": f"""{_RUN}{_ELEMENT}{_READABLE}{_ACCESS_RECORD}
+  %needs_none = icmp eq ptr %records, null
   br i1 %needs_none, label %done, label %sign
 sign:{_STAMP.replace("ACCESS", "read")}""",
-    "read": f"""{_ELEMENT}{_READABLE}{_SHADOW_CELL}{_UNCONTESTED}
+    "read": f"""{_ELEMENT}{_READABLE}{_ACCESS_RECORD}{_UNCONTESTED}
   %is_old = icmp ult i64 %read, %contested
   br i1 %is_old, label %sign, label %recent
 recent:
@@ -112,7 +112,7 @@ recent:
   ret i64 0
 sign:{_STAMP.replace("ACCESS", "read")}""",
     "write": f"""{_ELEMENT}
-  $unless %is_own{_SHADOW_CELL}{_UNCONTESTED}
+  $unless %is_device_alone{_ACCESS_RECORD}{_UNCONTESTED}
   %read.age = sub i64 %read, %contested
   %read.is_ordered = icmp uge i64 %read.age, %width
   $unless %read.is_ordered{_STAMP.replace("ACCESS", "write")}""",
@@ -143,7 +143,7 @@ def call(writer: FunctionWriter, op: fir.RuntimeCall, arguments: Sequence[str]) 
 def _definition(name: str, kind: str, size: int) -> str:
     def field(found: re.Match[str]) -> str:
         fields, base = (_SITE, "%site") if found[1] == "site" else (_CLOCK, "@accfort_check_clock")
-        type = "ptr" if found[2] in ("holders", "cells") else "i64"
+        type = "ptr" if found[2] in ("holders", "records") else "i64"
         return (
             f"%{found[2]}.at = getelementptr i64, ptr {base}, i64 {fields.index(found[2])}\n"
             f"  %{found[2]} = load {type}, ptr %{found[2]}.at"
