@@ -245,3 +245,20 @@ subroutine pointers_of_two_types(rate, kinds, n)
   end do
   !$acc end kernels
 end subroutine
+
+! An update of one element, or a recurrence, that may never run leaves the user's word standing.
+subroutine switched_off(a, t, n, forced)
+  real :: a(n, n), t(n, n)
+  logical :: forced, is_first
+  logical, parameter :: debug = .false.
+  !$acc parallel loop collapse(2)  ! REMARK "loop is parallel"
+  do l = 1, n
+    do i = 1, n
+      if (debug) k = 2 * k + 1
+      if (forced) t(i, 3) = t(i, 3) + 1
+      is_first = l == 1
+      if (is_first) t(i, 1) = t(i, 1) + 1
+      a(i, l) = 2 * a(i, l)
+    end do
+  end do
+end subroutine

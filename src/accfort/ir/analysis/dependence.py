@@ -74,7 +74,8 @@ def obstacle(
 def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
     """The shared variables with a part, as in `s(j) = s(j) + a(i, j)`, that an index does not move.
 
-    A test of that index may pick one iteration, so what it guards does not count.
+    An update under a condition counts only if that is a mask, which depends on data that the index
+    picks. A test of the index may pick one iteration, and a switch may be off.
     """
     yield from records_handed_on(loop)
     replicas = set(loop.replicas())
@@ -104,9 +105,16 @@ def updated_by_all(loop: acc.Loop) -> Iterator[Value]:
                 for op in guarded.ancestors()
                 if op in subscripts.order
             }
-            tested = (_sources(op.condition) for op in guards if isinstance(op, fir.If))
-            if all(map(unmoved.isdisjoint, tested)):
+            conditions = (op.condition for op in guards if isinstance(op, fir.If))
+            if all(_is_mask(condition, unmoved, subscripts) for condition in conditions):
                 yield memory.root_of(store.address)
+
+
+def _is_mask(condition: Value, indices: set[Value], subscripts: Subscripts) -> bool:
+    tested = _sources(condition)
+    stored = (subscripts.source(load) for load in tested if isinstance(load, fir.Load))
+    tested = tested.union(*(_sources(value) for value in stored if value is not None))
+    return indices.isdisjoint(tested) and not indices.isdisjoint(subscripts.inputs(condition))
 
 
 def records_handed_on(loop: acc.Loop) -> Iterator[Value]:

@@ -1,9 +1,11 @@
-"""Drops the ops whose values nothing uses and that have no other effect."""
+"""Drops branches that are never taken, and unused ops that have no effect."""
 
 from __future__ import annotations
 
 from accfort.ir.core import Region, Value
 from accfort.ir.dialects import acc, fir
+from accfort.ir.dialects.arith import constant_of
+from accfort.ir.types import VOID
 from accfort.passes.context import PassContext
 
 
@@ -22,6 +24,8 @@ def _sweep(region: Region, used: set[Value]) -> None:
         if op in used or not (op.PURE or isinstance(op, fir.Load | fir.Alloca | acc.MapInfo)):
             kept.append(op)
             used.update(op.operands())
+            if isinstance(op, fir.If) and op.type == VOID and constant_of(op.condition) == 0:
+                op.then.take_ops()
             for inner in op.regions():
                 _sweep(inner, used)
         elif isinstance(op, fir.HostVariable | fir.HostValue) and _is_site(region):
