@@ -49,6 +49,8 @@ class LanePass:
     body: Region = field(default_factory=Region)
     size: int = 0
     counts: Value | None = None  # a flag that is to say whether any lane is active afterwards
+    # The private scalars that it uses, each with its array and whether this loop assigns it.
+    scalars: list[tuple[Value, LaneArray, bool]] = field(default_factory=list)
 
 
 class Strip(Protocol):
@@ -100,13 +102,10 @@ class Memory:
             for access in memory.accesses(lane_pass.body):
                 if (root := direct_root(access.address)) is not None:
                     users.setdefault(root, {}).setdefault(lane_pass, []).append(access.op)
-        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]] = {
-            lane_pass: [] for lane_pass in passes
-        }
         for variable in self.strips.private:
-            self.expand(variable, users.get(variable, {}), scalars)
+            self.expand(variable, users.get(variable, {}))
         for lane_pass in passes:
-            self.finish(lane_pass, scalars[lane_pass])
+            self.finish(lane_pass)
 
     def connect(self, lane_pass: LanePass) -> None:
         """Recomputes what is cheap, and keeps the rest from the loop that made it."""
@@ -143,12 +142,7 @@ class Memory:
             builder.move(op)
         lane_pass.body.replace_uses(copies)
 
-    def expand(
-        self,
-        variable: fir.Alloca,
-        users: dict[LanePass, list[Op]],
-        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
-    ) -> None:
+    def expand(self, variable: fir.Alloca, users: dict[LanePass, list[Op]]) -> None:
         assert isinstance(variable.type, Ref)
         owners = list(users)
         if not users or any(lane_pass.body.contains(variable) for lane_pass in owners):
@@ -164,7 +158,7 @@ class Memory:
             and is_plain
             and all(variable in op.operands() for op in accesses)
         ):
-            self.expand_scalar(variable, users, scalars)
+            self.expand_scalar(variable, users)
             return
         element = types.element_type(held)
         is_even = (
@@ -197,22 +191,17 @@ class Memory:
                         moved[address] = at.offset(address, at.times(lane, size))
                 op.replace_operands(moved)
 
-    def expand_scalar(
-        self,
-        variable: fir.Alloca,
-        users: dict[LanePass, list[Op]],
-        scalars: dict[LanePass, list[tuple[Value, LaneArray, bool]]],
-    ) -> None:
+    def expand_scalar(self, variable: fir.Alloca, users: dict[LanePass, list[Op]]) -> None:
         """It stays in a register within each loop, whose end stores it without a mask."""
         assert isinstance(variable.type, Ref)
         if any(Liveness(lane_pass.body, [variable]).at_entry(variable) for lane_pass in users):
             array = self.strips.lane_array(variable.type.target)
             for lane_pass, ops in users.items():
-                scalars[lane_pass].append(
+                lane_pass.scalars.append(
                     (variable, array, any(isinstance(op, fir.Store) for op in ops))
                 )
 
-    def finish(self, lane_pass: LanePass, scalars: list[tuple[Value, LaneArray, bool]]) -> None:
+    def finish(self, lane_pass: LanePass) -> None:
         strips, lane = self.strips, lane_pass.loop.body.arguments[0]
         builder = Builder(lane_pass.loop.body, lane_pass.loop.location)
         labels = {label.name for label in lane_pass.body.all(fir.Label)}
@@ -226,7 +215,8 @@ class Memory:
             state = change(builder, state)
         kept = builder.temporary(state) if state else None
         replacements = {
-            variable: builder.temporary(array.load(builder, same)) for variable, array, _ in scalars
+            variable: builder.temporary(array.load(builder, same))
+            for variable, array, _ in lane_pass.scalars
         }
         lane_pass.body.replace_uses(replacements)
         end = f"lane{strips.passes.index(lane_pass)}"
@@ -243,7 +233,7 @@ class Memory:
         with builder.when(is_active):
             builder.move(*lane_pass.body.take_ops())
         builder.add(fir.Label(end))
-        for variable, array, is_assigned in scalars:
+        for variable, array, is_assigned in lane_pass.scalars:
             if is_assigned:
                 array.store(builder, builder.load(replacements[variable]), lane)
         if kept is not None and (lane_pass.before or gotos):
