@@ -184,6 +184,19 @@ def is_updated_at_once(accumulator: Value, users: list[Op]) -> bool:
 
 def accumulating_steps(accumulator: Value, region: Region) -> list[arith.Binary]:
     """The arithmetic between each load from a reduction variable and the store back to it."""
+    return steps_before(stores_by_root(region).get(accumulator, []), accumulator)
+
+
+def stores_by_root(region: Region) -> dict[Value, list[fir.Store]]:
+    """With `steps_before`, one walk serves any number of accumulators."""
+    found: dict[Value, list[fir.Store]] = {}
+    for store in region.all(fir.Store):
+        found.setdefault(root_of(store.address), []).append(store)
+    return found
+
+
+def steps_before(stores: list[fir.Store], accumulator: Value) -> list[arith.Binary]:
+    """The arithmetic that leads from loads of the accumulator to these stores."""
     steps: list[arith.Binary] = []
     known: dict[Value, bool] = {}
 
@@ -200,7 +213,6 @@ def accumulating_steps(accumulator: Value, region: Region) -> list[arith.Binary]
                     steps.append(value)
         return known[value]
 
-    for store in region.all(fir.Store):
-        if root_of(store.address) is accumulator:
-            carries(store.value)
+    for store in stores:
+        carries(store.value)
     return steps

@@ -539,8 +539,9 @@ class Goto(Op):
 
 
 def label_of(goto: Goto) -> Label | None:
+    """Searches from the end of each region, which is where a `cycle` or a `return` goes."""
     for holder in goto.self_and_ancestors():
-        for candidate in holder.parent.ops if holder.parent else ():
+        for candidate in reversed(holder.parent.ops) if holder.parent else ():
             if isinstance(candidate, Label) and candidate.name == goto.label:
                 return candidate
     return None

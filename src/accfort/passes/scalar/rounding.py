@@ -117,14 +117,17 @@ def _power_by_roots(builder: Builder, base: Value, exponent: float) -> Value | N
 
 def _free_sums(body: Region) -> None:
     for loop in lanes.innermost_loops(body):
-        for root, steps in () if loop.lanes else carried_sums(loop):
-            if _is_only_accumulated(root, steps, loop):
+        sums = {} if loop.lanes else dict(carried_sums(loop))
+        loads: dict[Value, list[fir.Load]] = {}
+        for load in loop.body.all(fir.Load) if sums else ():
+            loads.setdefault(memory.root_of(load.address), []).append(load)
+        for root, steps in sums.items():
+            if _is_only_accumulated(loads.get(root, []), steps, loop):
                 for step in steps:
                     step.free_order()
 
 
-def _is_only_accumulated(root: Value, steps: list[arith.Binary], loop: fir.DoLoop) -> bool:
-    loads = [op for op in loop.body.all(fir.Load) if memory.root_of(op.address) is root]
+def _is_only_accumulated(loads: list[fir.Load], steps: set[arith.Binary], loop: fir.DoLoop) -> bool:
     is_read_otherwise = any(
         not (user in steps or isinstance(user, arith.ComplexPart))
         for load in loads

@@ -8,7 +8,7 @@ from accfort.ir import types
 from accfort.ir.analysis import loops, memory
 from accfort.ir.analysis.lanes import varying_values
 from accfort.ir.analysis.liveness import Liveness, is_scalar_variable
-from accfort.ir.analysis.reductions import accumulating_steps
+from accfort.ir.analysis.reductions import steps_before, stores_by_root
 from accfort.ir.core import Op, Region, Value
 from accfort.ir.dialects import arith, fir
 from accfort.machine.description import Cpu, Timing
@@ -176,6 +176,8 @@ class Costs:
         for store in loop.body.all(fir.Store):
             if element := _element(store):
                 written.setdefault(memory.root_of(element), set()).add(_place(element))
+        stores = stores_by_root(loop.body)
+        free_sums = {s for s in carried if self.is_free_sum(s, stores.get(s, []), loop)}
         ready: dict[Value, float] = {}
         longest = 0.0
         for op in loop.body.walk():
@@ -189,7 +191,7 @@ class Costs:
                 if places - {_place(element)} or (places and is_fixed):
                     times.append(1.0)
             elif isinstance(op, fir.Load) and op.address in carried and op.address not in ready:
-                times += [] if self.is_free_sum(op.address, loop) else [1.0]
+                times += [] if op.address in free_sums else [1.0]
             if times:
                 ready[op] = max(times) + self.timing(op).latency
                 if isinstance(op, fir.Store):
@@ -197,9 +199,11 @@ class Costs:
                     longest = max(longest, ready[op] * bool(element or op.address in carried))
         return longest
 
-    def is_free_sum(self, accumulator: Value, loop: fir.DoLoop | fir.Forever) -> bool:
+    def is_free_sum(
+        self, accumulator: Value, stores: list[fir.Store], loop: fir.DoLoop | fir.Forever
+    ) -> bool:
         """Whether its terms may be added in any order, and nothing else looks at it."""
-        steps, users = accumulating_steps(accumulator, loop.body), loop.body.users_of(accumulator)
+        steps, users = steps_before(stores, accumulator), loop.body.users_of(accumulator)
         loads = [user for user in users if isinstance(user, fir.Load)]
         is_only_added_to = len(loads) * 2 == len(users) and len(steps) >= len(loads)
         return (

@@ -9,7 +9,8 @@ becomes, for each strip of some dozens of iterations,
 where LLVM vectorizes each loop over lanes. This pass picks the loops, and `strips` rewrites them.
 
 Legal if the loop has the flag `lanes`, which says that its iterations are independent and share no
-private memory, and `lane_plan` finds no obstacle once its calls are inlined.
+private memory, and `lane_plan` finds no obstacle once its calls are inlined. A body that would
+split into hundreds of loops is left as it is, since it would take too long to compile.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from accfort.ir.dialects.arith import constant_of
 from accfort.passes.context import PassContext
 from accfort.passes.cpu.vectorize import lane_plan
 from accfort.passes.cpu.vectorize.lane_costs import Costs
-from accfort.passes.cpu.vectorize.strips import Strips, shares_loads
+from accfort.passes.cpu.vectorize.strips import Strips, TooManyPieces, shares_loads
 from accfort.passes.rewriting.bodies import Bodies
 from accfort.passes.rewriting.inlining import MOST_INLINED, Inliner, forward_stores
 from accfort.passes.scalar import simplify
@@ -69,14 +70,19 @@ def _improve(loop: fir.DoLoop, inliner: Inliner, context: PassContext) -> bool:
     if not (is_flat or reason or costs.strips_pay(trial)):
         reason = "that would not be faster"
     if reason and not is_flat:
-        if not any(inner.independent for inner in loop.body.all(fir.DoLoop)):
-            context.report.remark(loop.location, f"loop is not vectorized: {reason}")
+        _explain(loop, reason, context)
         return False
     if stays_flat:
         Builder.before(loop).move(trial)
     else:
         strips = Strips(trial, varying, context, is_strided=costs.has_strided_lanes(trial))
-        strips.build(Builder.before(loop))
+        draft = Builder(Region(), loop.location)
+        try:
+            strips.build(draft)
+        except TooManyPieces:
+            _explain(loop, "it has too many inner loops or branches", context)
+            return False
+        Builder.before(loop).move(*draft.region.take_ops())
         for outer in loop.ancestors():
             if isinstance(outer, fir.DoLoop):
                 outer.independent = False  # its iterations all use the same memory for the lanes
@@ -86,6 +92,11 @@ def _improve(loop: fir.DoLoop, inliner: Inliner, context: PassContext) -> bool:
         )
     loop.erase()
     return True
+
+
+def _explain(loop: fir.DoLoop, reason: str, context: PassContext) -> None:
+    if not any(inner.independent for inner in loop.body.all(fir.DoLoop)):
+        context.report.remark(loop.location, f"loop is not vectorized: {reason}")
 
 
 def _gathers_one_element(loop: fir.DoLoop) -> bool:

@@ -10,6 +10,7 @@ accesses. What is the same for all lanes is done once, and only where some lane 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 from accfort.ir import types
 from accfort.ir.analysis import loops
@@ -33,6 +34,13 @@ _MOST_BYTES = 4 << 20  # of all lanes' private arrays, unless one lane's are lar
 _LONGEST_RECOMPUTED = 32  # ops in a chain
 # LLVM gives up on a loop with very many branches, and spills its masks before that.
 _MOST_IN_ONE_LOOP = 120  # loads, stores and branches
+# LLVM's time grows with the square of each of these.
+_MOST_LANE_LOOPS = 256
+_MOST_NESTED_TESTS = 64  # of whether any lane is still active, as after each `cycle`
+
+
+class TooManyPieces(Exception):
+    """The body splits into more pieces than LLVM compiles in reasonable time."""
 
 
 def shares_loads(ops: Sequence[Op], varying: set[Value]) -> bool:
@@ -70,6 +78,7 @@ class Strips:
         self.waiting: set[int] = set()  # those where some may be waiting just now
         self.passes: list[LanePass] = []
         self.open: LanePass | None = None
+        self.nested_tests = 0
         self.changes: list[Callable[[Builder, Value], Value]] = []
         self.floating: dict[Value, set[Value]] = {}  # each with what it is recomputed from
         self.depths: dict[Value, int] = {}  # and the longest chain of ops that this takes
@@ -172,6 +181,8 @@ class Strips:
 
     def current(self, builder: Builder) -> LanePass:
         if self.open is None:
+            if len(self.passes) == _MOST_LANE_LOOPS or self.nested_tests > _MOST_NESTED_TESTS:
+                raise TooManyPieces
             lanes = fir.DoLoop(self.first, self.first, self.first, body=Region([I64]))
             lanes.independent, lanes.location = True, self.loop.location
             self.open = LanePass(lanes, bool(self.waiting), self.changes)
@@ -285,7 +296,7 @@ class Strips:
         return found
 
     def split_if_any(self, ops: Sequence[Op], builder: Builder) -> None:
-        is_short = sum(map(_size, ops)) <= _MOST_IN_ONE_LOOP
+        is_short = all(size <= _MOST_IN_ONE_LOOP for size in accumulate(map(_size, ops)))
         if (
             is_short
             and not any(map(self.must_split, ops))
@@ -298,8 +309,10 @@ class Strips:
                 self.waiting |= {self.place(goto.label) for op in ops for goto in self.leaving(op)}
             return
         with builder.when(self.any_active(builder)):
+            self.nested_tests += 1
             self.split(ops, builder)
             self.close(builder)
+            self.nested_tests -= 1
 
     def split_region(self, region: Region, builder: Builder) -> None:
         ops = region.take_ops()
