@@ -64,7 +64,7 @@ class Site:
     def variable(self, field):
         """Which of the host's variables the field is the address of."""
         base, offset = self.loaded.get(self.map[field], (None, 0))
-        return "axpq"[offset // 8] if base == "%facts" else None
+        return "axpq"[offset // 8] if base == "%operands" else None
 
     def each(self, field):
         return [bound[field] for bound in self.bounds]

@@ -20,7 +20,7 @@ from accfort.targets.sites.structs import fill
 
 # Straight code that runs once a launch is not worth the optimizer's time.
 GLUE = "nounwind uwtable noinline optnone"
-HOST_OPERANDS = "%facts"  # a site function's one parameter: the array of `abi.host_operands`
+HOST_OPERANDS = "%operands"  # a site function's one parameter: the array of `abi.host_operands`
 _ENDLESS = str(2**31 - 1)  # the last extent that stands for an assumed size
 
 

@@ -49,7 +49,11 @@ def obstacle(loop: fir.DoLoop, varying: set[Value]) -> str | None:
     counts = [count for count in counts if loop.body.contains(count) and not constant_of(count)]
     if counts and not all(map(Invariants(loop, varying).is_safe, counts)):
         return "the size of a private array varies"
-    return None if _reductions_stay_whole(loop) else "an update of a total spans a loop or a branch"
+    return (
+        None
+        if _reductions_stay_whole(loop)
+        else "an update of a reduction spans a loop or a branch"
+    )
 
 
 def _reductions_stay_whole(loop: fir.DoLoop) -> bool:
