@@ -22,7 +22,7 @@ def strings(text, **options):
 
 def place_of(piece, source):
     text = next(s.text for s in source.statements if piece in s.text.string)
-    return tuple(text.part(text.string.index(piece)).location)
+    return tuple(text.part(text.string.index(piece)).location)[:3]
 
 
 @pytest.mark.parametrize(
