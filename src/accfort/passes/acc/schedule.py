@@ -19,7 +19,7 @@ from __future__ import annotations
 
 from accfort.advice import ADVICE, advice_at
 from accfort.diagnostics import CompileError, Language
-from accfort.ir.analysis import constructs, dependence
+from accfort.ir.analysis import constructs, dependence, races
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.memory import is_private_memory
@@ -127,7 +127,7 @@ class _Scheduler:
         if self.sanitize or is_cuda or (has_gangs and self.compute is None):
             return None
         reason = _carrying(carried)
-        for root in () if reason or loop.implicit else dependence.updated_by_all(loop):
+        for root in () if reason or loop.implicit else races.updated_by_all(loop):
             if not (has_gangs and is_private_memory(root)):
                 reason = f"several iterations update the same part of '{name_of(root)}'"
         for scalar in assigned:

@@ -13,7 +13,7 @@ directive promises that this is legal, and a warning says that it could not be p
 from __future__ import annotations
 
 from accfort.ir import types
-from accfort.ir.analysis import dependence, memory
+from accfort.ir.analysis import memory, races
 from accfort.ir.analysis.constructs import directly_nested_loops, name_of
 from accfort.ir.analysis.liveness import Liveness
 from accfort.ir.analysis.reductions import reduction_operator, touching
@@ -32,7 +32,7 @@ def run(module: fir.Module, context: PassContext) -> None:
     for kernel in module.body.all(cuf.Kernel):
         for loop in directly_nested_loops(kernel.body):
             _classify(kernel, loop, context)
-            for record in dependence.records_handed_on(loop):
+            for record in races.records_handed_on(loop):
                 reason = f"each iteration needs the '{name_of(record)}' of the one before"
                 _use_one_thread(kernel, loop, loop, reason, context)
             if loop.mode != "seq":
