@@ -80,7 +80,7 @@ need_beside_gfortran() {
 # Conda's Flang brings a linker, which must not hide gfortran's. So it lies apart, and last on PATH.
 need_flang() {
   export PATH="$PATH:$venv/flang/bin"
-  toolchain=$venv/flang need flang-22 flang-22 flang=22
+  toolchain=$venv/flang need flang-22 "flang-22 libomp-22-dev" flang=22  # the benchmark uses OpenMP
 }
 
 # Conda's builds of these two lie apart as well.
